@@ -1,0 +1,67 @@
+"""The secret key, and the pseudorandom function that it keys."""
+
+import json
+import os
+import secrets
+import unicodedata
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import PasaError
+from .limits import check_text
+from .storage import check_format, key_path, write_whole
+
+MAX_KEY = 1000  # characters
+
+
+class Key:
+    """A passphrase, kept only as the AES keys derived from it. Surrounding white space does not count."""
+
+    def __init__(self, passphrase: str) -> None:
+        check_text("key", passphrase, MAX_KEY)
+        secret = unicodedata.normalize("NFC", passphrase.strip()).encode(errors="surrogatepass")
+        if not secret:
+            raise PasaError("The key is empty. Give a passphrase, or leave the key and PASA_KEY unset to use your own.")
+
+        def derive(purpose: str) -> bytes:
+            return HKDF(SHA256(), 32, salt=None, info=f"pasa/1/{purpose}".encode()).derive(secret)
+
+        self._aes_keys = {scheme: derive(scheme) for scheme in ("fine", "paper")}
+        self.fingerprint = derive("fingerprint")[:4].hex()
+
+    def __repr__(self) -> str:
+        return f"<Key {self.fingerprint}>"
+
+    def uniform(self, scheme: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
+        """One number in (0, 1) for each (context, stream, index), broadcast: AES-256 of that counter block."""
+        blocks = np.empty((*np.broadcast(context, stream, index).shape, 2), "<u8")
+        blocks[..., 0] = context
+        blocks[..., 1] = np.left_shift(stream, 32, dtype=np.int64) | index
+        aes = Cipher(algorithms.AES(self._aes_keys[scheme]), modes.ECB()).encryptor()
+        bits = np.frombuffer(aes.update(blocks.tobytes()), "<u8")[::2].reshape(blocks.shape[:-1])
+        return ((bits >> 12).astype(np.int64) + 0.5) * 2.0**-52
+
+
+def own_passphrase() -> str:
+    """`PASA_KEY` if set; else the user's key file, made on first use and never overwritten."""
+    if "PASA_KEY" in os.environ:
+        return os.environ["PASA_KEY"]
+    path = key_path()
+    try:
+        if not path.exists():
+            fresh = json.dumps({"format": 1, "key": secrets.token_hex(24)})
+            write_whole(path, fresh.encode(), replace=False, private=True)
+        stored = json.loads(path.read_bytes())
+        version, passphrase = stored["format"], stored["key"]
+    except OSError as error:
+        raise PasaError(f"Cannot use the key file {path}: {error.strerror}. Mend that, or set PASA_KEY.") from None
+    except PasaError:
+        raise
+    except (ValueError, LookupError, TypeError):  # no chaining: the cause may quote the key
+        raise PasaError(f"The key file {path} is damaged. Restore it, or move it away to get a new key.") from None
+    check_format("key file", version)
+    return passphrase

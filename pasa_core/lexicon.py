@@ -1,0 +1,58 @@
+"""How `fine` reads text: word by word, so that spacing, punctuation, case and Markdown cannot matter."""
+
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import regex
+
+from .clusters import ClusterMap
+from .hub import load_tokenizer
+from .normalise import WORD, fold
+
+NO_WORD = -1
+REMEMBERED_CHUNKS = 50_000
+_CHUNK = regex.compile(rf" ?{WORD.pattern}|\P{{L}}{{1,40}}?(?= ?\p{{L}}|\Z)|\P{{L}}{{1,40}}")
+
+
+def word_of(token_text: str) -> str:
+    """A token's letters, folded; empty if it has none."""
+    found = WORD.search(token_text)
+    return fold(found[0]) if found else ""
+
+
+class Lexicon:
+    def __init__(self, cluster_map: ClusterMap) -> None:
+        self.map = cluster_map
+        self.tokenizer, found = load_tokenizer(cluster_map.tokenizer.name, cluster_map.tokenizer.revision)
+        cluster_map.tokenizer.check_same_tokenizer(found, "model")
+        rarest_first = np.argsort(-cluster_map.rarity.astype(int), kind="stable").tolist()
+        self.token_of = {cluster_map.words[token]: token for token in rarest_first if cluster_map.words[token]}
+        self.pieces = lru_cache(REMEMBERED_CHUNKS)(self._pieces)
+
+    def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """The end offset and the token of each piece. The pieces tile the text."""
+        flat = np.fromiter(chain.from_iterable(map(self.pieces, _CHUNK.findall(text))), np.int64)
+        return flat[::2].cumsum(), flat[1::2]
+
+    def _pieces(self, chunk: str) -> tuple[int, ...]:
+        """Length, token, length, token... A word that is a token in any spelling is one piece."""
+        word = word_of(chunk)
+        if not word or word in self.token_of:
+            return len(chunk), self.token_of.get(word, NO_WORD)
+        encoding = self.tokenizer.encode(f" {word}", add_special_tokens=False)
+        given = chunk.removeprefix(" ")
+        folded_length = np.arange(len(given) + 1)
+        if not given.isascii():
+            folded_length = np.maximum.accumulate([len(fold(given[:end])) for end in folded_length])
+        ends = np.searchsorted(folded_length, [end - 1 for _, end in encoding.offsets], side="right") - 1
+        ends = np.maximum.accumulate(ends.clip(0)) + len(chunk) - len(given)
+        if not len(ends):
+            return len(chunk), NO_WORD
+        ends[-1] = len(chunk)
+        tokens = [token if token < len(self.map.words) and self.map.words[token] else NO_WORD for token in encoding.ids]
+        pieces = zip(np.diff(ends, prepend=0).tolist(), tokens, strict=True)
+        return tuple(chain.from_iterable(piece for piece in pieces if piece != (0, NO_WORD)))
+
+
+lexicon_of = lru_cache(8)(Lexicon)

@@ -1,0 +1,92 @@
+"""The one result of a detection, which every interface reads."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple
+
+State = Literal["match", "miss", "repeat", "overflow", "unscored"]
+SHORT_TEXT = 50  # scored tokens; below this, finding nothing means little
+
+
+class Token(NamedTuple):
+    """Tokens tile the text as given: `text[start:end]`, counted in code points."""
+
+    start: int
+    end: int
+    id: int  # in the vocabulary; -1 for what lies between words
+    cluster: int  # -1 for none
+    match: bool
+    evidence: float  # its share of `score`
+    state: State
+    replayed: int | None  # `paper` only: the replayed pick, where K stands for overflow
+
+
+class Checkpoint(NamedTuple):
+    """S and τ up to an offset. Unmarked text often crosses τ somewhere, so a crossing is never a verdict."""
+
+    end: int
+    score: float
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Detection:
+    watermarked: bool
+    score: float  # S
+    threshold: float  # τ
+    chance: float  # the S that text written without the key typically gets
+    p_value: float  # corrected for everything that was tried; at least 1e-300
+    log10_p: float
+    fpr: float
+    scored: int  # tokens that count towards S
+    too_short: bool
+    part: tuple[int, int] | None  # the offsets that S is for, when that is not the whole text
+    scheme: str
+    key_fingerprint: str
+    settings: dict[str, Any]
+    tokens: list[Token]
+    trace: list[Checkpoint]
+
+    @property
+    def verdict(self) -> str:
+        if self.too_short:
+            return "Too short to tell"
+        if not self.watermarked:
+            return "No watermark found for this key"
+        return "Watermark found in part of the text" if self.part else "Watermark found"
+
+    @property
+    def explanation(self) -> str:
+        if self.too_short:
+            return "Add more text: there are too few different words here to give a verdict."
+        if self.watermarked or self.p_value < 0.1:
+            odds = f"Text written without this key scores this high {_once_in(-self.log10_p)}."
+        else:
+            odds = "Text written without this key often scores this high."
+        if self.watermarked:
+            return odds
+        brevity = " So short a text carries little evidence." if self.scored < SHORT_TEXT else ""
+        return f"{odds}{brevity} That says nothing about who wrote it."
+
+    def to_dict(self, *, tokens: bool = True) -> dict[str, Any]:
+        """Ready for JSON, with the same field names."""
+        plain = {"verdict": self.verdict, "explanation": self.explanation}
+        plain |= {field.name: getattr(self, field.name) for field in fields(self)[:-2]}
+        if not tokens:
+            return plain
+        lists: dict[str, list[Any]] = {"tokens": self.tokens, "trace": self.trace}
+        return plain | {name: [row._asdict() for row in rows] for name, rows in lists.items()}
+
+    def __repr__(self) -> str:
+        return f"<Detection: {self.verdict}; S={self.score:.4g}, τ={self.threshold:.4g}, p={self.p_value:.2g}>"
+
+
+def _once_in(digits: float) -> str:
+    if digits >= 15:
+        return "less than once in a quadrillion"
+    magnitude = 10 ** max(math.floor(digits) - 1, 0)
+    odds = int(10**digits / magnitude + 1e-9) * magnitude  # two figures, rounded down
+    for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if odds >= size:
+            return f"once in {odds / size:g} {name}"
+    return f"once in {odds:,}"

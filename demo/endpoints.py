@@ -1,0 +1,87 @@
+"""The HTTP surface: `detect` and `generate` for programs, and what the page calls."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gradio as gr
+
+from pasa_core import PasaError
+from pasa_core.settings import DEFAULT_FPR
+
+from . import jobs
+from .live import Live
+from .studio import Context, Studio, check_page_text
+
+MODEL_JOBS = 2  # at once
+MALFORMED = "The request is malformed. Reload the page."
+
+
+@contextmanager
+def _as_gradio_error() -> Iterator[None]:
+    try:
+        yield
+    except PasaError as error:
+        raise gr.Error(str(error), print_exception=False) from None
+
+
+def page_call(studio: Studio) -> Callable[..., str]:
+    """The one server function. It returns JSON text, which is much quicker than having Gradio walk a large result."""
+    live = Live(studio)
+    calls = {name: getattr(live, name) for name in vars(Live) if not name.startswith("_")}
+
+    def call(message: dict[str, Any], request: gr.Request) -> str:
+        try:
+            return json.dumps({"value": calls[message["name"]](request, **message["arguments"])})
+        except PasaError as error:
+            return json.dumps({"error": str(error)})
+        except (LookupError, TypeError, ValueError):
+            return json.dumps({"error": MALFORMED})
+
+    return call
+
+
+def add_endpoints(studio: Studio) -> None:
+    # `key` comes last: Gradio logs the arguments of a call that has too few.
+    def detect(request: gr.Request, text: str, scheme: str = "fine", fpr: float = DEFAULT_FPR, key: str = "") -> dict:
+        """Test a text for the watermark of `key`. On your own machine, leave `key` out to use your own."""
+        with _as_gradio_error():
+            watermark = studio.watermark(Context(key, scheme=scheme), request)
+            check_page_text(text, scheme)
+            return watermark.detect(text, fpr).to_dict()
+
+    def generate(
+        request: gr.Request,
+        prompt: str,
+        scheme: str = "fine",
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        key: str = "",
+    ) -> str:
+        """Write text marked with `key`. On your own machine, leave `key` out to use your own."""
+        with _as_gradio_error():
+            options = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "seed": seed}
+            *_, last = jobs.write(studio.watermark(Context(key, scheme=scheme), request), prompt, options)
+            if "error" in last:
+                raise PasaError(last["error"])
+            return last["text"]
+
+    def job(request: gr.Request, order: dict) -> Iterator[dict]:
+        try:
+            if "attack" in order:
+                yield from jobs.rewrite(studio.attacker, **order)
+            else:
+                watermark = studio.watermark(Context(**order["context"]), request)
+                yield from jobs.write(watermark, order["prompt"], order["options"])
+        except PasaError as error:
+            yield {"error": str(error)}
+        except (LookupError, TypeError):
+            yield {"error": MALFORMED}
+
+    lane: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": MODEL_JOBS}
+    gr.api(detect, api_name="detect", concurrency_limit=4)
+    gr.api(generate, api_name="generate", **lane)
+    gr.api(job, api_name="job", api_visibility="undocumented", **lane)

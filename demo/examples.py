@@ -1,0 +1,84 @@
+"""Rebuilds `assets/examples.json` from real runs of the engine: `python -m demo.examples`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from pasa_core import Watermark
+from pasa_core.generation import decode
+from pasa_core.models import load_model
+from pasa_core.paper import auxiliary
+from pasa_core.sampler import row_generators
+from pasa_core.storage import ASSETS, write_whole
+from pasa_lab.attacks import Attacker
+
+from .live import view
+from .studio import DEMO_KEY
+
+PROMPT = "Write a story about a lighthouse keeper who finds a letter in a bottle."
+RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # those that the page offers
+LENGTH = 260
+SHOWN_STEPS = range(3, 27)
+SHOWN_CLUSTERS = 6
+
+
+def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
+    """A text, and what went into each of its early sampling steps."""
+    model, sampler = load_model(watermark.model), watermark.sampler(row_generators(0, 1))
+    cluster_map, written, steps = watermark.profile.map, list[int](), []
+
+    def watched(q: Tensor, rows: Sequence[int]) -> list[int]:
+        masses = sampler.masses(q)[0].astype(float)
+        clocks = sampler.pickers[0].clocks()
+        (token,) = sampler(q, rows)
+        if len(written) in SHOWN_STEPS:
+            rates = auxiliary(masses, watermark.profile.alpha) if watermark.scheme == "paper" else masses
+            pick, weights = int(np.argmax(rates / clocks)), q[0].cpu().numpy()
+            shown = {pick, *np.argsort(-rates)[: min(SHOWN_CLUSTERS, np.count_nonzero(rates))].tolist()}
+            clusters = []
+            for cluster in sorted(shown, key=lambda cluster: -rates[cluster]):
+                members = np.flatnonzero((cluster_map.clusters == cluster) & (weights > 0))
+                top = sorted(members.tolist(), key=lambda member: (member != token, -weights[member]))[:3]
+                clusters.append({
+                    "name": "overflow" if watermark.scheme == "paper" and cluster == cluster_map.size else cluster,
+                    "no_word": watermark.scheme == "fine" and cluster == cluster_map.size,
+                    "tokens": [[model.text([member]), float(weights[member])] for member in top],
+                    "mass": float(weights[members].sum()),
+                    "rate": rates[cluster],
+                    "clock": float(clocks[cluster]),
+                    "picked": cluster == pick,
+                })  # fmt: skip
+            steps.append({"before": model.text(written), "token": model.text([token]), "clusters": clusters})
+        written.append(token)
+        return [token]
+
+    sampling = watermark.sampling(max_tokens=LENGTH, may_stop=False)
+    *_, (draft,) = decode(model, [model.encode_prompt(PROMPT)], sampling, watched)
+    return _whole_sentences(draft.text), steps
+
+
+def _whole_sentences(text: str) -> str:
+    return text[: text.rfind(".") + 1]
+
+
+def main() -> None:
+    fine, paper = Watermark(DEMO_KEY), Watermark(DEMO_KEY, "paper")
+    (fine_text, fine_steps), (paper_text, paper_steps) = record(fine), record(paper)
+    reworded = _whole_sentences(Attacker().run("paraphrase", [fine_text], 0.5, seed=0)[0])
+    human = (ASSETS / "human" / "gettysburg-address.txt").read_text("utf-8").strip()
+    examples = [
+        {"name": "Marked", "scheme": "fine", "text": fine_text, "note": "A story written by the model, with the mark."},
+        {"name": "Paraphrased", "scheme": "fine", "text": reworded, "note": "The first example, reworded by a model."},
+        {"name": "Paper scheme", "scheme": "paper", "text": paper_text, "note": "Marked by the published algorithm."},
+        {"name": "Human", "scheme": "fine", "text": human, "note": "Abraham Lincoln, the Gettysburg Address, 1863."},
+    ]
+    replays = [{"text": paper_text, "view": view(paper, paper.detect(paper_text, fpr, trace=True))} for fpr in RATES]
+    stored = {"examples": examples, "steps": {"fine": fine_steps, "paper": paper_steps}, "replays": replays}
+    write_whole(ASSETS / "examples.json", json.dumps(stored, ensure_ascii=False).encode())
+
+
+if __name__ == "__main__":
+    main()

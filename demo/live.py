@@ -1,0 +1,120 @@
+"""The page's quick calls. They skip Gradio's queue, so each enforces its own limits."""
+
+import base64
+import json
+import math
+import threading
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any
+
+from pasa_core import Detection, PasaError, Token, Watermark
+from pasa_core.decoding import decode
+from pasa_core.keys import Key
+from pasa_core.limits import MAX_PROMPT, check_fpr, check_number, check_text
+from pasa_core.progress import Download
+from pasa_core.settings import DEFAULT_SAMPLING
+from pasa_core.storage import ASSETS
+from pasa_lab.attacks import MODEL_FREE
+from pasa_lab.edits import wording_kept
+
+from .atlas import atlas_of
+from .studio import MAX_TEXT, MAX_TOKENS, Context, Studio, check_page_text
+
+MOST_TRIES = 8
+LONG_TEXT = 30_000  # characters
+SLOW_CALLS = 8  # at once: `paper`, or a long text
+
+
+@cache
+def stored_examples() -> dict[str, Any]:
+    return json.loads((ASSETS / "examples.json").read_bytes())
+
+
+def view(watermark: Watermark, found: Detection) -> dict[str, Any]:
+    """The result, with its tokens as rows and their places on the map."""
+    points = atlas_of(watermark.profile).points([token.id for token in found.tokens])
+    return found.to_dict(tokens=False) | {"tokens": found.tokens, "trace": found.trace, "points": points}
+
+
+class Live:
+    """Each public method is one call, given the browser's request and its named arguments."""
+
+    def __init__(self, studio: Studio) -> None:
+        self.studio = studio
+        self.slow_calls = threading.Semaphore(SLOW_CALLS)
+
+    def _watermark(self, request: Any, context: dict[str, Any]) -> Watermark:
+        return self.studio.watermark(Context(**context), request)
+
+    def opening(self, request: Any) -> dict[str, Any]:
+        stored, studio = stored_examples(), self.studio
+        return {
+            "shared": studio.key_for_operator(request) is None,
+            "model": studio.model,
+            "scheme": studio.profile.scheme if studio.profile else "fine",
+            "sampling": {scheme: asdict(sampling) for scheme, sampling in DEFAULT_SAMPLING.items()},
+            "limits": {"text": MAX_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
+            "token_fields": Token._fields,
+            "examples": stored["examples"],
+            "steps": stored["steps"],
+        }
+
+    def fingerprint(self, request: Any, key: str) -> str:
+        return (Key(key) if key else self._watermark(request, {}).key).fingerprint
+
+    def analyse(self, request: Any, context: dict[str, Any], text: str, fpr: float, tries: int = 1) -> dict[str, Any]:
+        """`tries` counts the settings that were tried on this text; they share the false-alarm rate."""
+        check_fpr(fpr)
+        check_number("tries", tries, 1, MOST_TRIES, whole=True)
+        watermark = self._watermark(request, context)
+        check_page_text(text, watermark.scheme)
+        for stored in stored_examples()["replays"] if watermark.scheme == "paper" and tries == 1 else ():
+            known = (stored["text"], *(stored["view"][name] for name in ("key_fingerprint", "settings", "fpr")))
+            if known == (text, watermark.key.fingerprint, watermark.profile.settings, fpr):
+                return stored["view"]  # the example opens without the surrogate
+        is_slow = watermark.scheme == "paper" or len(text) > LONG_TEXT
+        if is_slow and not self.slow_calls.acquire(blocking=False):
+            raise PasaError("The server is busy with other long checks. Try again in a moment.")
+        try:
+            found = watermark.detect(text, fpr / tries, trace=True)
+        finally:
+            if is_slow:
+                self.slow_calls.release()
+        log10_p = min(found.log10_p + math.log10(tries), 0)
+        return view(watermark, replace(found, fpr=fpr, p_value=min(found.p_value * tries, 1), log10_p=log10_p))
+
+    def atlas(self, request: Any, context: dict[str, Any]) -> dict[str, Any]:
+        return atlas_of(self._watermark(request, context).profile).describe()
+
+    def word(self, request: Any, context: dict[str, Any], word: str) -> dict[str, Any] | None:
+        check_text("word", word, 200)
+        return atlas_of(self._watermark(request, context).profile).word(word)
+
+    def edit(self, request: Any, attack: str, text: str, strength: float) -> str:
+        if attack not in MODEL_FREE:
+            raise PasaError(f"The attack must be one of {', '.join(MODEL_FREE)}.")
+        check_page_text(text, "fine")
+        return self.studio.attacker.run(attack, [text], strength)[0]
+
+    def kept(self, request: Any, before: str, after: str) -> float:
+        check_page_text(before, "fine")
+        check_page_text(after, "fine")
+        return wording_kept(before, after)
+
+    def read_file(self, request: Any, name: str, content: str) -> str:
+        text, _ = decode(base64.b64decode(content), name)
+        check_page_text(text, "fine")
+        return text
+
+    def load_profile(self, request: Any, content: str) -> dict[str, str]:
+        name, profile = self.studio.accept_profile(content)
+        return {"profile": name, "scheme": profile.scheme}
+
+    def download(self, request: Any) -> tuple[int, int] | None:
+        return Download.largest()
+
+    def results(self, request: Any) -> dict[str, Any]:
+        from pasa_lab.charts import sections
+
+        return {"sections": sections(json.loads((ASSETS / "results.json").read_bytes()))}

@@ -1,0 +1,95 @@
+"""`pasa generate`"""
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from pasa_core import PasaError, Watermark
+from pasa_core.limits import check_prompt, check_seed
+from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
+from pasa_core.progress import track
+from pasa_core.records import Bad, Row, read_texts
+
+from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Window, complain, printable
+
+BATCH = 16
+
+
+def generate(
+    prompt: Annotated[str | None, Argument(help="A question, or for a base model the opening of a text.")] = None,
+    prompts: Annotated[Path | None, Option(help="JSONL or CSV with `prompt`; prints JSONL with `text` added.")] = None,
+    scheme: Scheme = None,
+    model: Model = None,
+    max_tokens: Annotated[int | None, Option(show_default="300")] = None,
+    temperature: Annotated[float | None, Option(show_default="0.9; 1 for paper")] = None,
+    top_p: Annotated[float | None, Option(show_default="0.95; 1 for paper")] = None,
+    seed: Annotated[int | None, Option(help="Makes a run repeatable.")] = None,
+    watermark: Annotated[bool, Option(help="Whether to mark the text.")] = True,
+    profile: ProfileFile = None,
+    clusters: Clusters = None,
+    cluster_map: MapFile = None,
+    alpha: Alpha = DEFAULT_ALPHA,
+    window: Window = DEFAULT_WINDOW,
+) -> None:
+    """Write marked text. Only the text goes to standard output."""
+    if (prompt is None) == (prompts is None):
+        raise PasaError("Give either a prompt or --prompts FILE.")
+    marker = Watermark(
+        None,
+        scheme,
+        model=model,
+        profile=profile,
+        clusters=clusters,
+        cluster_map=cluster_map,
+        alpha=alpha,
+        window=window,
+    )
+    options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
+    marker.sampling(watermark=watermark, **options)
+    check_seed(seed)
+    if prompts:
+        _write_many(marker, read_texts([prompts], "prompt"), seed, options | {"watermark": watermark})
+        return
+    shown = ""
+    for (draft,) in marker.drafts([prompt or ""], seed=seed, watermark=watermark, **options):
+        fresh, shown = draft.text[len(shown) :], max(draft.text, shown, key=len)
+        print(printable(fresh) if sys.stdout.isatty() else fresh, end="", flush=True)
+    print()
+    if watermark and marker.scheme == "fine" and not marker.detect(shown, tokens=False).watermarked:
+        complain(f"This text is marked too faintly to be detected. {draft.weakness}")
+
+
+def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, options: dict[str, Any]) -> None:
+    from pasa_core.models import load_model
+
+    model, length = load_model(marker.model), marker.sampling(**options).max_tokens
+    failed = False
+
+    def usable() -> Iterator[Row]:
+        nonlocal failed
+        for row in track(rows, "Prompts"):
+            try:
+                if isinstance(row, Bad):
+                    raise PasaError(row)
+                if "text" in row.fields:
+                    raise PasaError("It has a field `text` already, which would be lost. Rename that field.")
+                check_prompt(row.fields["prompt"])
+                model.check_room(model.encode_prompt(row.fields["prompt"]), length)
+                yield row
+            except PasaError as error:
+                failed = True
+                complain(row if isinstance(row, Bad) else f"{row.place}: {error}")
+
+    waiting = usable()
+    while batch := list(islice(waiting, BATCH)):
+        *_, drafts = marker.drafts([row.fields["prompt"] for row in batch], seed=seed, **options)
+        for row, draft in zip(batch, drafts, strict=True):
+            print(json.dumps(row.fields | {"text": draft.text}, ensure_ascii=False), flush=True)
+        seed = None if seed is None else seed + 1
+    if failed:
+        raise Exit(1)

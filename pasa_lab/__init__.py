@@ -1,0 +1,1 @@
+"""Attacks, baselines, experiments and reports, on top of `pasa_core`."""

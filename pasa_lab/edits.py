@@ -1,0 +1,87 @@
+"""Attacks that need no model, and the ways in which all attacks cut a text up."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+import numpy as np
+import regex
+
+from pasa_core.normalise import fold
+
+WORDS = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
+_SENTENCE_END = regex.compile(r"(?<=[^\d\s][.!?][\"”)]? |[。！？]|\n)(?=\S)")
+MOST_BURIAL = 8  # words of cover for each word of the text, at full strength
+
+Span = tuple[int, int]
+
+
+def sentences(text: str) -> list[str]:
+    """They join up to the text again."""
+    return _SENTENCE_END.split(text)
+
+
+def passages(text: str, size: int) -> list[str]:
+    """Runs of whole sentences, of at most `size` characters, that join up to the text again."""
+    runs = [""]
+    for sentence in sentences(text):
+        for piece in regex.findall(rf"(?s).{{1,{size}}}(?:(?<=\s)|\Z)|.{{1,{size}}}", sentence):
+            if len(runs[-1]) + len(piece) > size:
+                runs.append("")
+            runs[-1] += piece
+    return runs
+
+
+def some_words(text: str, share: float, rng: np.random.Generator) -> list[Span]:
+    """That share of the words, at random, in random order."""
+    spans = [word.span() for word in WORDS.finditer(text)]
+    return [spans[index] for index in rng.permutation(len(spans))[: round(share * len(spans))]]
+
+
+def splice(text: str, changes: dict[Span, str]) -> str:
+    parts, done = [], 0
+    for (start, end), new in sorted(changes.items()):
+        parts += [text[done:start], new]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def delete(text: str, strength: float, rng: np.random.Generator) -> str:
+    gone = some_words(text, strength, rng)
+    return splice(text, {(start, end + text.startswith(" ", end)): "" for start, end in gone})
+
+
+def insert(text: str, strength: float, rng: np.random.Generator, cover: Sequence[str]) -> str:
+    """Put a word of human text before that share of the words."""
+    pool = WORDS.findall(cover[rng.integers(len(cover))]) or ["the"]
+    places = some_words(text, strength, rng)
+    return splice(text, {(start, start): f"{pool[rng.integers(len(pool))]} " for start, _ in places})
+
+
+def shuffle(text: str, strength: float, rng: np.random.Generator) -> str:
+    """Move that share of the sentences, each to another's place."""
+    parts = sentences(text)
+    moved = rng.permutation(len(parts))[: max(round(strength * len(parts)), 2)]
+    shuffled = list(parts)
+    for place, source in zip(moved, np.roll(moved, 1), strict=True):
+        shuffled[place] = parts[source].rstrip() + parts[place][len(parts[place].rstrip()) :]
+    return "".join(shuffled)
+
+
+def bury(text: str, strength: float, rng: np.random.Generator, cover: Sequence[str]) -> str:
+    """Hide the text between two sentences of human writing; at strength 0.5, four times its own length."""
+    count = round(MOST_BURIAL * strength * len(text.split()))
+    words = (word for index in cycle(rng.permutation(len(cover))) for word in cover[index].split() or ["…"])
+    parts = sentences(" ".join(islice(words, count)))
+    cut = rng.integers(len(parts) // 4, 3 * len(parts) // 4 + 1)
+    return "\n\n".join(part for part in ("".join(parts[:cut]).strip(), text, "".join(parts[cut:])) if part)
+
+
+def word_pairs(text: str) -> list[tuple[str, str]]:
+    words = [fold(word) for word in WORDS.findall(text)]
+    return list(zip(words, words[1:], strict=False))
+
+
+def wording_kept(before: str, after: str) -> float:
+    """The share of neighbouring word pairs that are still there."""
+    pairs = set(word_pairs(before))
+    return len(pairs & set(word_pairs(after))) / len(pairs) if pairs else 1.0

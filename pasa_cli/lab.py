@@ -9,7 +9,7 @@ from pasa_core import PasaError, Watermark
 from pasa_core.limits import check_number
 from pasa_core.records import Bad, Row, read_texts
 
-from .options import Model, ProfileFile, Scheme, Surrogate
+from .options import Model, ProfileFile, Scheme, Surrogate, printable
 
 _MODELS = "Models"
 LabModel = Annotated[str | None, Option(rich_help_panel=_MODELS)]
@@ -57,10 +57,9 @@ def evaluate(
     check_number("--texts", texts, 0, 100_000, whole=True)
     check_number("--batch", batch, 1, 1024, whole=True)
     given_prompts, given_human = _texts(prompts, "prompt"), _texts(human, "text")
-    from pasa_lab import plans
+    from pasa_lab import charts, metrics, pages, plans
     from pasa_lab.attacks import Attacker, shipped_human_texts
     from pasa_lab.experiment import Experiment, Protocol
-    from pasa_lab.report import write_reports
 
     def chosen(**options: str | None) -> dict:
         return {name: value for name, value in options.items() if value}
@@ -81,7 +80,8 @@ def evaluate(
     run = Experiment(protocol, out, batch)
     for plan in chosen_plans if texts else ():
         plan.carry_out(run, texts)
-    print(write_reports(run.store))
+    results = metrics.summarise(run.store)
+    print(pages.save(out, "PASA beside its peers", results, charts.sections(results)))
 
 
 def calibrate(
@@ -96,10 +96,11 @@ def calibrate(
     """Measure how often your key raises a false alarm on your texts."""
     check_number("--keys", keys, 0, 10_000, whole=True)
     watermark, rows = Watermark(None, scheme, model=model, profile=profile), _rows(files, field)
-    from pasa_lab.calibration import calibrate, write_reports
+    from pasa_lab import calibration, pages
 
     texts = [(str(row.get("genre") or "all"), row.fields[field]) for row in rows]
-    print(write_reports(calibrate(watermark, texts, keys), out))
+    results = calibration.calibrate(watermark, texts, keys)
+    print(printable(pages.save(out, "PASA calibration", results, calibration.sections(results))))
 
 
 def bench(names: Annotated[list[str] | None, Argument(help="detect, start, generate, paper.")] = None) -> None:

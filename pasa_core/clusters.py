@@ -35,7 +35,7 @@ def check_size(scheme: str, size: int) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClusterMap:
-    """A `paper` map needs only `clusters`. In a `fine` map, cluster K holds all that is no word, and carries no mark."""
+    """A `paper` map needs only `clusters`. In a `fine` map, the unmarked cluster K holds all that is no word."""
 
     scheme: str
     tokenizer: Source

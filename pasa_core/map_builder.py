@@ -16,13 +16,13 @@ from .hub import load_tokenizer
 from .lexicon import word_of
 from .models import load_model
 from .progress import track
+from .regions import name_regions
 from .sampler import PlainSampler, row_generators
 
 DIMENSIONS = 192
-REGIONS = 12
 SURVEY_STEPS = 160
 # The model writes on from these, and its distributions along the way say how frequent each token is.
-OPENINGS = "The,In,When,I,We,It,Yesterday,According,She,He,How,If,There,This,You,One".split(",") * 2
+OPENINGS = 2 * "The In When I We It Yesterday According She He How If There This You One".split()  # noqa: SIM905
 REQUESTS = [
     f"{task} {topic}."
     for task in ("Explain", "Give me advice on", "Write a short story about", "Write an email about")
@@ -94,21 +94,10 @@ class MapBuilder:
         centres = normalize(np.concatenate([fit.cluster_centers_, self.vectors[commonest]]))
 
         layout = _lay_out(centres)
-        regions = KMeans(min(REGIONS, size), n_init=4, random_state=0).fit_predict(layout)
-        names = [self._name(np.append(regions, -1)[labels] == region, weights) for region in range(regions.max() + 1)]
+        regions, names = name_regions(layout, dict(zip(self.strings[is_word], labels[is_word], strict=True)))
         rarity = np.clip(np.round(-RARITY_STEPS * np.log(self.frequency)), 0, 255).astype(np.uint8)
         clusters = labels[self.string_of]
         return ClusterMap("fine", self.source, size, clusters, self.words, rarity, layout, regions, names)
-
-    def _name(self, inside: np.ndarray, weights: np.ndarray) -> str:
-        """Three frequent words that are typical of a region, and unlike each other."""
-        centre = self.vectors[inside].mean(0)
-        frequent = np.argsort(-weights * inside, kind="stable")[: min(200, inside.sum())]
-        chosen: list[int] = []
-        for string in frequent[np.argsort(-self.vectors[frequent] @ centre)]:
-            if len(chosen) < 3 and all(self.vectors[string] @ self.vectors[other] < 0.5 for other in chosen):
-                chosen.append(string)
-        return ", ".join(self.strings[chosen])
 
 
 def _lay_out(centres: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import threading
 from collections import OrderedDict
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Surrogate:
     def _read(self, inputs: tuple[int, ...], cluster_map: ClusterMap) -> np.ndarray:
         """One pass, over only what follows the longest prefix shared with a recent chunk."""
         shared = [
-            len(commonprefix([inputs[:-1], earlier])) if digest == cluster_map.digest else 0
+            sum(takewhile(bool, map(eq, inputs[:-1], earlier))) if digest == cluster_map.digest else 0
             for digest, earlier, *_ in self.editable
         ]
         kept, known, cache = max(shared, default=0), np.empty((0, cluster_map.states), np.float32), None

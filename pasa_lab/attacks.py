@@ -26,7 +26,7 @@ def shipped_human_texts() -> list[str]:
 @dataclass(frozen=True)
 class Attacker:
     masked_model: str = "FacebookAI/roberta-base"
-    span_model: str = "google/flan-t5-base"
+    span_model: str = "google-t5/t5-base"  # Flan-T5's instruction tuning has lost the filling of spans
     paraphraser: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     instruction: str = INSTRUCTION
     cover: Sequence[str] = field(default_factory=shipped_human_texts, repr=False)

@@ -1,5 +1,6 @@
 """The peers: each marks through a sampler for the shared loop, and has a p-value that counts no repeat twice."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -64,7 +65,7 @@ class GreenList:
         return ContextSampler(rngs, 1, reweigh, once=False)
 
     def log_p(self, tokens: list[int]) -> float:
-        pairs = set(zip(tokens, tokens[1:], strict=False))
+        pairs = set(itertools.pairwise(tokens))
         green = sum(bool(self.green(last)[token]) for last, token in pairs)
         return float(stats.binom.logsf(green - 1, len(pairs), self.config.greenlist_ratio))
 
@@ -106,7 +107,7 @@ class Gumbel:
 
         def reweigh(context: Context, possible: Tensor, weights: Tensor, row: int) -> Tensor:
             u = self.key.uniform("paper", context[0] << 32 | context[1], chosen[row], possible.numpy())
-            return (torch.arange(len(possible)) == np.argmax(weights.numpy() / -np.log1p(-u))).float()
+            return torch.arange(len(possible)).eq(int(np.argmax(weights.numpy() / -np.log1p(-u)))).float()
 
         return ContextSampler(rngs, 2, reweigh, once=True)
 
@@ -115,4 +116,4 @@ class Gumbel:
             return 0.0
         uses = np.array([(first << 32 | second, token) for (first, second), token in _first_uses(tokens, 2).items()])
         u = self.key.uniform("paper", uses[:, :1], np.arange(self.sub_keys), uses[:, 1:])
-        return float(gamma.log_p(-np.log(u).sum(0).max(), len(uses), self.sub_keys))
+        return float(gamma.log_p((-np.log(u)).sum(0).max(), len(uses), self.sub_keys))

@@ -1,7 +1,7 @@
 """Attacks that need no model, and the ways in which all attacks cut a text up."""
 
 from collections.abc import Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 import numpy as np
 import regex
@@ -52,7 +52,7 @@ def delete(text: str, strength: float, rng: np.random.Generator) -> str:
 
 def insert(text: str, strength: float, rng: np.random.Generator, cover: Sequence[str]) -> str:
     """Put a word of human text before that share of the words."""
-    pool = WORDS.findall(cover[rng.integers(len(cover))]) or ["the"]
+    pool = WORDS.findall(cover[int(rng.integers(len(cover)))]) or ["the"]
     places = some_words(text, strength, rng)
     return splice(text, {(start, start): f"{pool[rng.integers(len(pool))]} " for start, _ in places})
 
@@ -78,7 +78,7 @@ def bury(text: str, strength: float, rng: np.random.Generator, cover: Sequence[s
 
 def word_pairs(text: str) -> list[tuple[str, str]]:
     words = [fold(word) for word in WORDS.findall(text)]
-    return list(zip(words, words[1:], strict=False))
+    return list(pairwise(words))
 
 
 def wording_kept(before: str, after: str) -> float:

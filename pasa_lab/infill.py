@@ -8,6 +8,7 @@ import regex
 import torch
 from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
+from pasa_core.errors import PasaError
 from pasa_core.hub import pretrained
 from pasa_core.models import best_device, load_weights
 
@@ -61,7 +62,10 @@ def replace_spans(texts: list[str], strength: float, rng: np.random.Generator, m
         blanked = [splice(piece, {gap: f"<extra_id_{n}>" for n, gap in enumerate(gaps)}) for _, piece, gaps in batch]
         inputs = tokenizer(blanked, padding=True, return_tensors="pt").to(network.device)
         outputs = network.generate(**inputs, do_sample=False, max_new_tokens=6 * max(len(row[2]) for row in batch) + 1)
-        for (number, piece, gaps), output in zip(batch, tokenizer.batch_decode(outputs), strict=True):
+        written = tokenizer.batch_decode(outputs)
+        if "<extra_id_0>" in "".join(blanked) and "<extra_id_0>" not in "".join(written):
+            raise PasaError(f"{model} does not fill spans, so this would only delete words. Use an original T5.")
+        for (number, piece, gaps), output in zip(batch, written, strict=True):
             fills = dict(regex.findall(r"<extra_id_(\d+)>([^<]*)", output))
             results[number] += splice(piece, {gap: fills.get(str(n), "").strip() for n, gap in enumerate(gaps)})
     return results

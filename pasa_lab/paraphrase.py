@@ -22,7 +22,9 @@ PASSAGE = 1600  # characters
 class CopyShySampler(PlainSampler):
     """Small models copy long stretches when asked to reword. This makes the next word of a copied run less likely."""
 
-    def __init__(self, model: LanguageModel, sources: list[list[int]], penalty: float, rng: np.random.Generator):
+    def __init__(
+        self, model: LanguageModel, sources: list[list[int]], penalty: float, rng: np.random.Generator
+    ) -> None:
         super().__init__(rng.spawn(len(sources)))
         self.discount = math.exp(-penalty)
         self.recent = [(-1, -1)] * len(sources)

@@ -6,7 +6,7 @@ import { colour, colourOf } from "./highlights.js";
 import { CLEAR, CONFIG, inert, plotly } from "./plots.js";
 import { emit, on, session, withKey } from "./session.js";
 
-const HINT = "Nearby words mean similar things. Large dots are this text's matches; click one to find its words.";
+const HINT = "Large dots are this text's matches. Click a dot to find its words in the text.";
 const AXIS = { visible: false, range: [-0.04, 1.04] };
 const backgrounds = new WeakMap();
 let hovered = null; // { point, cluster }
@@ -25,7 +25,7 @@ function background(atlas) {
       dots(atlas, atlas.drawn.filter((point) => atlas.colour[point] === shade), "clusters", { size: 4, color: colour(shade), opacity: 0.28 }));
     const labels = atlas.regions.map((name, region) => {
       const middle = (values) => median(values.filter((_, point) => atlas.region[point] === region));
-      return { x: middle(atlas.x), y: middle(atlas.y), text: inert(name.split(", ").slice(0, 2).join(" · ")), showarrow: false, font: { size: 11 } };
+      return { x: middle(atlas.x), y: middle(atlas.y), text: inert(name), showarrow: false, font: { size: 11 } };
     });
     backgrounds.set(atlas, { traces, labels });
   }

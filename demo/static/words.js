@@ -23,7 +23,7 @@ function atCaret() {
 }
 
 function facts(result, token) {
-  const cluster = result.scheme === "paper" ? `cluster ${token.cluster}` : `cluster ${token.cluster}, near “${result.atlas.regions[result.atlas.region[token.point]]}”`;
+  const cluster = result.scheme === "paper" ? `cluster ${token.cluster}` : `cluster ${token.cluster}, in “${result.atlas.regions[result.atlas.region[token.point]]}”`;
   const replayed = token.replayed === null ? "" : ` · replayed ζ̂ = ${token.state === "overflow" ? "overflow" : token.replayed}`;
   const evidence = token.state === "repeat" ? "a repeat, so no new evidence" : `${token.state}, evidence ${+token.evidence.toFixed(2)}`;
   return ` ${evidence}${replayed} · ${cluster}`;

@@ -1,0 +1,204 @@
+"""PASA beside its peers, timed in one run. Only the ratios carry over between machines."""
+
+import os
+import platform
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, WatermarkDetector, WatermarkingConfig
+
+from pasa_core import PasaError, Watermark
+from pasa_core.generation import decode
+from pasa_core.hub import DEFAULT_MODEL, load_tokenizer, pretrained
+from pasa_core.models import load_model, load_weights
+from pasa_core.paper import Replay
+from pasa_core.sampler import PlainSampler, distribution, row_generators
+from pasa_core.settings import Sampling
+from pasa_core.surrogate import load_surrogate
+
+KEY = "pasa-bench"
+PROMPT = "Write a long story about a ferry captain and her first winter on the lake."
+PASA = [sys.executable, "-c", "from pasa_cli.main import main; main()"]
+ONE_BOX = "import gradio, sys; gradio.Interface(str, 'text', 'text').launch(server_port=int(sys.argv[1]))"
+
+
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    """The median."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def row(work: str, ours: float, peer: str, theirs: float, unit: str = "ms") -> str:
+    scale = 1000 if unit == "ms" else 1
+    return f"{work:<50}{ours * scale:>9.4g} {unit:<5}{ours / theirs:>8.3g} × {peer} ({theirs * scale:.4g} {unit})"
+
+
+def prose(tokens: int, number: int = 0) -> str:
+    """Python's own manual: human text that every machine has, and that nothing here was tuned on."""
+    tokenizer, _ = load_tokenizer(DEFAULT_MODEL)
+    text = " ".join(" ".join(topics.values()).split()) * 3
+    return tokenizer.decode(tokenizer.encode(text[number * 1500 :][: 8 * tokens]).ids[:tokens])
+
+
+def detection() -> Iterator[str]:
+    watermark, (tokenizer, _) = Watermark(KEY), load_tokenizer(DEFAULT_MODEL)
+    texts = [prose(300, number) for number in range(1, 201)]
+    text, config = prose(300), pretrained(AutoConfig, DEFAULT_MODEL)
+
+    def peer() -> object:  # built anew, or its cache of n-grams would answer
+        return WatermarkDetector(config, "cpu", WatermarkingConfig())(torch.tensor([tokenizer.encode(text).ids]))
+
+    yield row(
+        "fine, 300 tokens, full result", seconds(lambda: watermark.detect(text), 99), "WatermarkDetector", seconds(peer)
+    )
+    many = seconds(lambda: [watermark.detect(text, tokens=False) for text in texts], 1)
+    yield row("fine, 200 new texts", many, "tokenizing", seconds(lambda: [*map(tokenizer.encode, texts)], 1))
+
+    def cost(text: str) -> tuple[float, float]:
+        elapsed = seconds(lambda: watermark.detect(text))
+        tracemalloc.start()
+        watermark.detect(text)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return elapsed, peak / 1e6
+
+    large, small = cost(prose(100_000)), cost(prose(10_000))
+    yield row("fine, 100,000 tokens", large[0], "10,000 tokens", small[0])
+    yield row("  its memory", large[1], "10,000 tokens", small[1], "MB")
+
+
+@contextmanager
+def serving(command: list[str]) -> Iterator[str]:
+    """Run a server, whose last argument is to be its port, and give its address once it answers."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = os.environ | {"GRADIO_ANALYTICS_ENABLED": "False", "PASA_KEY": KEY}
+    with subprocess.Popen([*command, str(port)], stdout=subprocess.DEVNULL, env=environment) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/config"):
+                    break
+                time.sleep(0.03)
+            else:
+                raise PasaError("The server to be timed did not start.")
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+def start_up() -> Iterator[str]:
+    def process(*command: str) -> float:
+        environment = os.environ | {"PASA_KEY": KEY}
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True, env=environment))
+
+    def until_served(command: list[str]) -> None:
+        with serving(command):
+            pass
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "text.txt")
+        file.write_text(prose(300), "utf-8")
+        ours = process(*PASA, "detect", str(file))
+    yield row("pasa detect, whole process", ours, "import torch", process(sys.executable, "-c", "import torch"))
+    ours = seconds(lambda: until_served([*PASA, "app", "--port"]), 3)
+    theirs = seconds(lambda: until_served([sys.executable, "-c", ONE_BOX]), 3)
+    yield row("pasa app, until it answers", ours, "a one-box Gradio app", theirs)
+
+
+@torch.inference_mode()
+def generation() -> Iterator[str]:
+    watermark, model = Watermark(KEY), load_model(DEFAULT_MODEL)
+    prompt = model.encode_prompt(PROMPT)
+
+    def stock(tokens: int) -> object:
+        ids = torch.tensor([prompt], device=model.network.device)
+        lengths = {"max_new_tokens": tokens, "min_new_tokens": tokens}
+        mask = torch.ones_like(ids)
+        return model.network.generate(ids, attention_mask=mask, do_sample=True, temperature=0.9, top_p=0.95, **lengths)
+
+    def ours(tokens: int) -> object:
+        return [draft.text for (draft,) in watermark.drafts([PROMPT], max_tokens=tokens, may_stop=False)]
+
+    yield row("first token", seconds(lambda: ours(1), 3), "model.generate", seconds(lambda: stock(1), 3))
+    speeds = [100 / seconds(lambda write=write: write(100), 1) for write in (ours, stock)]  # type: ignore[misc]
+    yield row("marked generation, one stream", speeds[0], "model.generate", speeds[1], "tok/s")
+    for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
+        marked, plain = _step_times(watermark, [prompt] * streams, Sampling(24, top_p=top_p, may_stop=False))
+        yield row(f"a marked step, {streams} at once, top-p {top_p}", marked, "an unmarked one", plain)
+    yield f"{'mean KL from the checkpoint in float32':<50}{_divergence(prompt):>9.4f} nats"
+
+
+def _step_times(watermark: Watermark, prompts: list[list[int]], sampling: Sampling) -> tuple[float, float]:
+    """Both samplers run on each step's distribution: the model's own time varies more than they differ."""
+    samplers = watermark.sampler(row_generators(0, len(prompts))), PlainSampler(row_generators(0, len(prompts)))
+    spent: list[list[float]] = [[], []]
+
+    def both(q: torch.Tensor, rows: list[int]) -> list[int]:
+        chosen = {}
+        for which in (0, 1) if len(spent[0]) % 2 else (1, 0):
+            start = time.perf_counter()
+            chosen[which] = samplers[which](q, rows)
+            spent[which].append(time.perf_counter() - start)
+        return chosen[0]
+
+    steps = decode(load_model(DEFAULT_MODEL), prompts, sampling, both)  # type: ignore[arg-type]
+    step = seconds(lambda: next(steps), sampling.max_tokens)
+    marked, plain = map(statistics.median, spent)
+    return step - plain, step - marked
+
+
+def _divergence(prompt: list[int]) -> float:
+    model = load_model(DEFAULT_MODEL)
+    exact = load_weights(AutoModelForCausalLM, DEFAULT_MODEL, dtype=torch.float32)
+    batch, sampler, tokens, seen = model.start([prompt]), PlainSampler(row_generators(0, 1)), list(prompt), []
+    for _ in range(100):
+        seen.append(batch.logits[0].log_softmax(0).cpu())
+        tokens += sampler(distribution(batch.logits, Sampling()), [0])
+        batch.advance([0], tokens[-1:])
+    truth = exact(torch.tensor([tokens[:-1]])).logits[0, len(prompt) - 1 :].log_softmax(1)
+    return float((truth.exp() * (truth - torch.stack(seen))).sum(1).mean())
+
+
+def paper() -> Iterator[str]:
+    watermark, numbers = Watermark(KEY, "paper"), count()
+    profile, (tokenizer, _) = watermark.profile, load_tokenizer(DEFAULT_MODEL)
+    assert profile.surrogate
+    surrogate = load_surrogate(profile.surrogate.name, profile.surrogate.revision)
+    texts = [tokenizer.encode(prose(300, number)).ids for number in range(1, 5)]
+    full = seconds(lambda: surrogate.masses(texts[next(numbers)], profile.map), 3)
+    text = prose(300)
+    watermark.detect(text)
+    edited = seconds(lambda: watermark.detect(f"{text[:-70]} {next(numbers)} {text[-70:]}"))
+    yield row("paper, after an edit in the last sentence", edited, "a full surrogate pass", full)
+    masses, clusters = surrogate.masses(texts[0], profile.map), profile.map.clusters[texts[0]]
+    tested = seconds(lambda: Replay(profile, watermark.key, clusters, masses).test(0, len(clusters)))
+    yield row("paper's p-value and τ", tested, "a full surrogate pass", full)
+
+
+GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper}
+
+
+def run(names: list[str] | None) -> Iterator[str]:
+    if unknown := set(names or ()) - set(GROUPS):
+        raise PasaError(f"Unknown benchmark {unknown.pop()!r}. Choose from: {', '.join(GROUPS)}.")
+    capability = torch.backends.cpu.get_cpu_capability()
+    yield f"{platform.machine()}, {capability}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+    for name in names or GROUPS:
+        yield from GROUPS[name]()

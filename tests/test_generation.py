@@ -1,0 +1,85 @@
+import json
+from copy import copy
+
+import pytest
+import torch
+from conftest import HUMAN, SMALL_MODEL, STORY, pasa
+
+from pasa_core import PasaError, Watermark
+from pasa_core.errors import resources_explained
+from pasa_core.models import OrdinaryBatch, load_model
+
+
+@pytest.mark.parametrize("scheme", ["fine", "paper"])
+def test_the_default_model_is_detected_from_the_string_alone_in_a_new_process(scheme):
+    run = pasa("generate", STORY, "--scheme", scheme, "--seed", 0, "--max-tokens", 200)
+    assert run.returncode == 0
+    assert STORY not in run.stdout
+    assert json.loads(pasa("detect", "-", "--scheme", scheme, "--json", stdin=run.stdout).stdout)["watermarked"]
+    assert not Watermark("another key", scheme).detect(run.stdout).watermarked
+
+
+def test_with_one_seed_only_the_marked_text_is_detected():
+    watermark = Watermark(model=SMALL_MODEL)
+    marked, unmarked = (watermark.generate(STORY, 150, seed=0, watermark=choice) for choice in (True, False))
+    assert watermark.detect(marked).watermarked
+    assert len(unmarked) > 300
+    assert not watermark.detect(unmarked).watermarked
+
+
+def test_seed_zero_is_a_seed_and_streaming_gives_the_same_text(tiny_model):
+    watermark = Watermark(model=tiny_model)
+    text = watermark.generate("Hi", 12, seed=0)
+    steps = list(watermark.stream("Hi", max_tokens=12, seed=0))
+    assert (len(steps), steps[-1]) == (12, text)
+    assert watermark.generate("Hi", 12) != text
+
+
+def test_only_the_answer_to_a_long_prompt_is_returned(tiny_model):
+    *_, (draft,) = Watermark(model=tiny_model).drafts([HUMAN], max_tokens=80, seed=0)
+    assert len(draft.tokens) == 80
+    assert "score and seven" not in draft.text
+
+
+def test_a_prompt_that_does_not_fit_is_refused(tiny_model):
+    with pytest.raises(PasaError, match="Shorten the prompt"):
+        Watermark(model=tiny_model).generate(HUMAN * 7)
+
+
+@torch.inference_mode()
+@pytest.mark.parametrize("path", ["int8", "ordinary"])
+def test_a_ragged_batch_stays_close_to_a_plain_float32_pass(path):
+    from transformers import AutoModelForCausalLM
+
+    model = load_model(SMALL_MODEL)
+    if path == "int8" and not model.int8:
+        pytest.skip("this processor takes the ordinary path")
+    exact = AutoModelForCausalLM.from_pretrained(SMALL_MODEL, dtype=torch.float32)
+    text, lengths = model.encode_prompt("Quote Lincoln.") + model.tokenizer.encode(HUMAN)[:60], [50, 1, 44]
+    truth = exact(torch.tensor([text])).logits[0].log_softmax(1)
+    prompts, divergences = [text[:length] for length in lengths], []
+    batch = model.start(prompts) if path == "int8" else OrdinaryBatch(exact, prompts)
+    for step in range(24):
+        expected = truth[[length - 1 for length in lengths]]
+        divergences += (expected.exp() * (expected - batch.logits.log_softmax(1))).sum(1).tolist()
+        rows = list(range(len(lengths)))[step in (8, 16) :]  # the first row finishes
+        batch.advance(rows, [text[lengths[row]] for row in rows])
+        lengths = [lengths[row] + 1 for row in rows]
+    assert sum(divergences) / len(divergences) < (0.01 if path == "int8" else 1e-5)
+
+
+@torch.inference_mode()
+def test_the_int8_cache_grows(tiny_model):
+    fast = load_model(tiny_model)
+    plain = copy(fast)
+    plain.int8 = None
+    batches = [model.start([[1, 5, 9]]) for model in (fast, plain)]
+    for token in range(1000, 1300):
+        for batch in batches:
+            batch.advance([0], [token])
+    assert torch.cosine_similarity(batches[0].logits, batches[1].logits) > 0.99
+
+
+def test_too_little_memory_gets_advice():
+    with pytest.raises(PasaError, match="too little memory"), resources_explained():
+        torch.empty(2**60, dtype=torch.uint8)

@@ -33,8 +33,9 @@ def stored_examples() -> dict[str, Any]:
 
 def view(watermark: Watermark, found: Detection) -> dict[str, Any]:
     """The result, with its tokens as rows and their places on the map."""
-    points = atlas_of(watermark.profile).points([token.id for token in found.tokens])
-    return found.to_dict(tokens=False) | {"tokens": found.tokens, "trace": found.trace, "points": points}
+    tokens = list(found.tokens)
+    points = atlas_of(watermark.profile).points([token.id for token in tokens])
+    return found.to_dict(tokens=False) | {"tokens": tokens, "trace": found.trace, "points": points}
 
 
 class Live:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import ipaddress
 from collections import OrderedDict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -79,9 +79,7 @@ class Studio:
     def accept_profile(self, encoded: str) -> tuple[str, Profile]:
         """Keep a visitor's profile. It may bring a map and settings, but not make the server load another model."""
         profile = Profile.from_bytes(base64.b64decode(encoded))
-        served = self.watermark(Context(demo=True), None).profile.map.tokenizer
-        profile.map.tokenizer.check_same_tokenizer(served, "served model")
-        profile = replace(profile, map=replace(profile.map, tokenizer=served))
+        profile = Watermark(DEMO_KEY, model=self.model, profile=profile).profile
         if profile.surrogate:
             allowed = self.watermark(Context(demo=True, scheme="paper"), None).profile.surrogate
             if profile.surrogate != allowed:

@@ -55,7 +55,7 @@ def detect(
         try:
             if isinstance(row, Bad):
                 raise PasaError(row)
-            found = watermark.detect(row.fields[field], fpr, tokens=tokens)
+            found = watermark.detect(row.fields[field], fpr)
         except PasaError as error:
             failed += 1
             complain(row if isinstance(row, Bad) else f"{row.place}: {error}")

@@ -60,7 +60,7 @@ def generate(
         fresh, shown = draft.text[len(shown) :], max(draft.text, shown, key=len)
         print(printable(fresh) if sys.stdout.isatty() else fresh, end="", flush=True)
     print()
-    if watermark and marker.scheme == "fine" and not marker.detect(shown, tokens=False).watermarked:
+    if watermark and marker.scheme == "fine" and not marker.detect(shown).watermarked:
         complain(f"This text is marked too faintly to be detected. {draft.weakness}")
 
 

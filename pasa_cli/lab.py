@@ -103,7 +103,9 @@ def calibrate(
     print(printable(pages.save(out, "PASA calibration", results, calibration.sections(results))))
 
 
-def bench(names: Annotated[list[str] | None, Argument(help="detect, start, generate, paper.")] = None) -> None:
+def bench(
+    names: Annotated[list[str] | None, Argument(help="detect, start, generate, paper, features; page, load.")] = None,
+) -> None:
     """Time PASA beside its peers, in one run, and print the ratios."""
     from pasa_lab.bench import run
 

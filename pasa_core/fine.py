@@ -15,7 +15,7 @@ from .clocks import ALONE, SEGMENT, FinePicker
 from .keys import Key
 from .lexicon import NO_WORD, lexicon_of
 from .profile import Profile
-from .result import Checkpoint, Token
+from .result import Checkpoint, Tokens
 from .scheme import PART_NEEDS_P, Finding, trace_stops
 
 MIN_CLOCKS = 10
@@ -139,7 +139,7 @@ class Fine:
     def picker(self, key: Key, rng: np.random.Generator) -> FinePicker:
         return FinePicker(self.profile, key, rng)
 
-    def examine(self, key: Key, text: str, fpr: float, *, tokens: bool, trace: bool) -> Finding:
+    def examine(self, key: Key, text: str, fpr: float, *, trace: bool) -> Finding:
         ends, ids = lexicon_of(self.profile.map).read(text)
         starts = np.concatenate([[0], ends])[:-1]
         clusters = np.where(ids == NO_WORD, -1, self.profile.map.clusters[ids])
@@ -151,12 +151,9 @@ class Fine:
         tries, shape = self.profile.sub_keys / test.reading.share, int(test.shape.sum())
         scored = int(np.count_nonzero(test.shape))
 
-        rows, checkpoints = [], []
-        if tokens:
-            evidence, state = np.zeros(len(ids)), np.zeros(len(ids), int)
-            evidence[read], state[read] = test.evidence, 1 + (test.shape > 0) + test.match
-            columns = (starts, ends, ids, clusters, state == 3, evidence, _STATES[state], np.full(len(ids), None))
-            rows = list(map(Token._make, zip(*(column.tolist() for column in columns), strict=True)))
+        evidence, state = np.zeros(len(ids)), np.zeros(len(ids), int)
+        evidence[read], state[read] = test.evidence, 1 + (test.shape > 0) + test.match
+        checkpoints = []
         if trace and scored:
             at = trace_stops(len(read)) - 1
             curves = (ends[read[at]], test.evidence.cumsum()[at], gamma.threshold(fpr, test.shape.cumsum()[at], tries))
@@ -169,6 +166,6 @@ class Fine:
             scored=scored,
             too_short=scored < MIN_CLOCKS,
             part=(int(starts[read[0]]), int(ends[read[-1]])) if len(read) < len(words) else None,
-            tokens=rows,
+            tokens=Tokens(starts, ends, ids, clusters, state == 3, evidence, _STATES[state], np.full(len(ids), None)),
             trace=checkpoints,
         )

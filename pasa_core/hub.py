@@ -97,10 +97,13 @@ def _file(name: str, revision: str | None, filename: str) -> Path | None:
         return None
 
 
-@lru_cache(8)
 def load_tokenizer(name: str, revision: str | None = None) -> tuple[Tokenizer, Source]:
     """A tokenizer that reads `<|im_end|>` and the like as plain text, and never truncates."""
-    revision = revision or PINNED.get(name)
+    return _load_tokenizer(name, revision or PINNED.get(name))
+
+
+@lru_cache(8)
+def _load_tokenizer(name: str, revision: str | None) -> tuple[Tokenizer, Source]:
     with loading(name):
         if file := _file(name, revision, "tokenizer.json"):
             tokenizer = Tokenizer.from_file(str(file))

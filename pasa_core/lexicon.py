@@ -1,7 +1,9 @@
 """How `fine` reads text: word by word, so that spacing, punctuation, case and Markdown cannot matter."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import regex
@@ -41,18 +43,19 @@ class Lexicon:
         if not word or word in self.token_of:
             return len(chunk), self.token_of.get(word, NO_WORD)
         encoding = self.tokenizer.encode(f" {word}", add_special_tokens=False)
-        given = chunk.removeprefix(" ")
-        folded_length = np.arange(len(given) + 1)
-        if not given.isascii():
-            folded_length = np.maximum.accumulate([len(fold(given[:end])) for end in folded_length])
-        ends = np.searchsorted(folded_length, [end - 1 for _, end in encoding.offsets], side="right") - 1
-        ends = np.maximum.accumulate(ends.clip(0)) + len(chunk) - len(given)
-        if not len(ends):
-            return len(chunk), NO_WORD
-        ends[-1] = len(chunk)
-        tokens = [token if token < len(self.map.words) and self.map.words[token] else NO_WORD for token in encoding.ids]
-        pieces = zip(np.diff(ends, prepend=0).tolist(), tokens, strict=True)
-        return tuple(chain.from_iterable(piece for piece in pieces if piece != (0, NO_WORD)))
+        # For each length of the chunk, how much of " word" it spells; folding can drop or add characters.
+        spelt: Sequence[int] = range(1 - chunk.startswith(" "), len(word) + 2)
+        if not chunk.isascii():
+            spelt = [1 + len(fold(chunk[:end].lstrip())) for end in range(len(chunk) + 1)]
+        ends = [max(bisect_right(spelt, end) - 1, 0) for _, end in encoding.offsets[:-1]]
+        pieces: list[int] = []
+        for (start, end), token in zip(
+            pairwise(accumulate([0, *ends, len(chunk)], max)), encoding.ids or [0], strict=True
+        ):
+            is_word = token < len(self.map.words) and self.map.words[token]
+            if is_word or end > start:
+                pieces += end - start, token if is_word else NO_WORD
+        return tuple(pieces)
 
 
 lexicon_of = lru_cache(8)(Lexicon)

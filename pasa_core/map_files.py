@@ -1,6 +1,7 @@
 """Finding the map for a model, and the CSV form that the PASA authors' code reads."""
 
 import logging
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -26,6 +27,14 @@ def _load_once(path: Path) -> ClusterMap:
     return ClusterMap.from_bytes(read_file(path))
 
 
+@lru_cache(16)
+def for_model(cluster_map: ClusterMap, model: str) -> ClusterMap:
+    """The map, reading text with `model`'s copy of its tokenizer: the one it was built with may be out of reach."""
+    source = load_tokenizer(model)[1]
+    cluster_map.tokenizer.check_same_tokenizer(source, "model")
+    return cluster_map if source == cluster_map.tokenizer else replace(cluster_map, tokenizer=source)
+
+
 def find_map(model: str, scheme: str, size: int, *, build: bool) -> ClusterMap:
     """The shipped map, else the user's. Builds differ between machines, so only marking may `build` a missing one."""
     check_size(scheme, size)
@@ -41,7 +50,7 @@ def find_map(model: str, scheme: str, size: int, *, build: bool) -> ClusterMap:
 
         logging.getLogger("pasa").warning("Building the cluster map for %s, once. This takes a few minutes.", model)
         write_whole(own, MapBuilder(model).build(scheme, size).to_bytes(), replace=False)
-    return _load_once(shipped if shipped.exists() else own)
+    return for_model(_load_once(shipped if shipped.exists() else own), model)
 
 
 def read_map(path: Path, model: str) -> ClusterMap:

@@ -98,7 +98,7 @@ class Paper:
     def picker(self, key: Key, rng: np.random.Generator) -> PaperPicker:
         return PaperPicker(self.profile, key, rng)
 
-    def examine(self, key: Key, text: str, fpr: float, *, tokens: bool, trace: bool) -> Finding:
+    def examine(self, key: Key, text: str, fpr: float, *, trace: bool) -> Finding:
         from .surrogate import load_surrogate  # torch
 
         check_text("text", text, MAX_PAPER_TEXT)
@@ -125,7 +125,7 @@ class Paper:
         for stop in start + trace_stops(end - start)[::-2][::-1] if trace else ():
             so_far, its_tail = replay.test(start, stop)
             checkpoints.append(Checkpoint(bounds[stop], so_far, _threshold(its_tail, fpr * share)))
-        rows = [Token(0, len(text), -1, -1, False, 0, "unscored", None)] if tokens and text and not ids else []
+        rows = [Token(0, len(text), -1, -1, False, 0, "unscored", None)] if text and not ids else []
         for at, (token, cluster, pick) in enumerate(zip(ids, clusters.tolist(), replay.picks.tolist(), strict=True)):
             state = _state(cluster, pick if start <= at < end else -1, cluster_map.size)
             match, replayed = state == "match", None if state == "unscored" else pick
@@ -138,7 +138,7 @@ class Paper:
             scored=scored,
             too_short=threshold == len(tail) - 1,
             part=(bounds[start], bounds[end]) if end - start < len(ids) else None,
-            tokens=rows if tokens else [],
+            tokens=rows,
             trace=checkpoints,
         )
 

@@ -1,8 +1,11 @@
 """The one result of a detection, which every interface reads."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 State = Literal["match", "miss", "repeat", "overflow", "unscored"]
 SHORT_TEXT = 50  # scored tokens; below this, finding nothing means little
@@ -19,6 +22,30 @@ class Token(NamedTuple):
     evidence: float  # its share of `score`
     state: State
     replayed: int | None  # `paper` only: the replayed pick, where K stands for overflow
+
+
+class Tokens(Sequence[Token]):
+    """Tokens kept as one array for each field, and made when they are read: most callers want only the verdict."""
+
+    def __init__(self, *columns: np.ndarray) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[Token]:
+        return map(Token._make, zip(*(column.tolist() for column in self.columns), strict=True))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(Tokens(*(column[index] for column in self.columns)))
+        return Token._make(column.item(index) for column in self.columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
 
 
 class Checkpoint(NamedTuple):
@@ -44,7 +71,7 @@ class Detection:
     scheme: str
     key_fingerprint: str
     settings: dict[str, Any]
-    tokens: list[Token]
+    tokens: Sequence[Token]
     trace: list[Checkpoint]
 
     @property
@@ -74,7 +101,7 @@ class Detection:
         plain |= {field.name: getattr(self, field.name) for field in fields(self)[:-2]}
         if not tokens:
             return plain
-        lists: dict[str, list[Any]] = {"tokens": self.tokens, "trace": self.trace}
+        lists: dict[str, Sequence[Any]] = {"tokens": self.tokens, "trace": self.trace}
         return plain | {name: [row._asdict() for row in rows] for name, rows in lists.items()}
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """What the two schemes have in common: one picks clusters for a text, the other half finds the evidence again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,14 +36,14 @@ class Finding:
     scored: int
     too_short: bool
     part: tuple[int, int] | None
-    tokens: list[Token]
+    tokens: Sequence[Token]
     trace: list[Checkpoint]
 
 
 class Scheme(Protocol):
     def picker(self, key: Key, rng: np.random.Generator) -> Picker: ...
 
-    def examine(self, key: Key, text: str, fpr: float, *, tokens: bool, trace: bool) -> Finding: ...
+    def examine(self, key: Key, text: str, fpr: float, *, trace: bool) -> Finding: ...
 
 
 def trace_stops(count: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from .fine import Fine
 from .hub import DEFAULT_MODEL, DEFAULT_SURROGATE, load_tokenizer
 from .keys import Key, own_passphrase
 from .limits import MAX_TEXT, check_fpr, check_prompt, check_seed, check_text
-from .map_files import find_map, read_map
+from .map_files import find_map, for_model, read_map
 from .paper import Paper
 from .profile import DEFAULT_ALPHA, DEFAULT_SUB_KEYS, DEFAULT_WINDOW, Profile, check_settings
 from .result import Detection
@@ -66,7 +66,8 @@ class Watermark:
                 raise PasaError(f"The map or profile is for the {self._map.scheme} scheme with K={self._map.size}.")
             scheme, clusters = self._map.scheme, self._map.size
             if model:
-                self._map.tokenizer.check_same_tokenizer(load_tokenizer(self.model)[1], "model")
+                self._map = for_model(self._map, self.model)
+                self._profile = self._profile and replace(self._profile, map=self._map)
             else:
                 self.model = self._map.tokenizer.name
         self.scheme = "fine" if scheme is None else scheme
@@ -101,11 +102,11 @@ class Watermark:
         profile = self._resolve(build=build)
         return Fine(profile) if self.scheme == "fine" else Paper(profile)
 
-    def detect(self, text: str, fpr: float = DEFAULT_FPR, *, tokens: bool = True, trace: bool = False) -> Detection:
-        """Test `text` at the false-alarm rate `fpr`. `tokens` and `trace` say whether to fill in those lists."""
+    def detect(self, text: str, fpr: float = DEFAULT_FPR, *, trace: bool = False) -> Detection:
+        """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text."""
         check_text("text", text, MAX_TEXT)
         check_fpr(fpr)
-        found = self._scheme(build=False).examine(self.key, text, fpr, tokens=tokens, trace=trace)
+        found = self._scheme(build=False).examine(self.key, text, fpr, trace=trace)
         log_p = 0.0 if found.too_short else found.log_p
         return Detection(
             watermarked=not found.too_short and found.score >= found.threshold,

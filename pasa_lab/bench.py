@@ -1,20 +1,18 @@
 """PASA beside its peers, timed in one run. Only the ratios carry over between machines."""
 
+import json
 import os
 import platform
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import tracemalloc
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
-from pydoc_data.topics import topics
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, WatermarkDetector, WatermarkingConfig
@@ -28,32 +26,10 @@ from pasa_core.sampler import PlainSampler, distribution, row_generators
 from pasa_core.settings import Sampling
 from pasa_core.surrogate import load_surrogate
 
-KEY = "pasa-bench"
-PROMPT = "Write a long story about a ferry captain and her first winter on the lake."
-PASA = [sys.executable, "-c", "from pasa_cli.main import main; main()"]
-ONE_BOX = "import gradio, sys; gradio.Interface(str, 'text', 'text').launch(server_port=int(sys.argv[1]))"
-
-
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The median."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def row(work: str, ours: float, peer: str, theirs: float, unit: str = "ms") -> str:
-    scale = 1000 if unit == "ms" else 1
-    return f"{work:<50}{ours * scale:>9.4g} {unit:<5}{ours / theirs:>8.3g} × {peer} ({theirs * scale:.4g} {unit})"
-
-
-def prose(tokens: int, number: int = 0) -> str:
-    """Python's own manual: human text that every machine has, and that nothing here was tuned on."""
-    tokenizer, _ = load_tokenizer(DEFAULT_MODEL)
-    text = " ".join(" ".join(topics.values()).split()) * 3
-    return tokenizer.decode(tokenizer.encode(text[number * 1500 :][: 8 * tokens]).ids[:tokens])
+from . import bench_page
+from .attacks import MODEL_FREE, Attacker
+from .harness import PASA
+from .timing import KEY, PROMPT, figure, prose, row, seconds
 
 
 def detection() -> Iterator[str]:
@@ -65,9 +41,12 @@ def detection() -> Iterator[str]:
         return WatermarkDetector(config, "cpu", WatermarkingConfig())(torch.tensor([tokenizer.encode(text).ids]))
 
     yield row(
-        "fine, 300 tokens, full result", seconds(lambda: watermark.detect(text), 99), "WatermarkDetector", seconds(peer)
+        "fine, 300 tokens, full result",
+        seconds(lambda: list(watermark.detect(text).tokens), 99),
+        "WatermarkDetector",
+        seconds(peer),
     )
-    many = seconds(lambda: [watermark.detect(text, tokens=False) for text in texts], 1)
+    many = seconds(lambda: [watermark.detect(text) for text in texts], 1)
     yield row("fine, 200 new texts", many, "tokenizing", seconds(lambda: [*map(tokenizer.encode, texts)], 1))
 
     def cost(text: str) -> tuple[float, float]:
@@ -83,43 +62,17 @@ def detection() -> Iterator[str]:
     yield row("  its memory", large[1], "10,000 tokens", small[1], "MB")
 
 
-@contextmanager
-def serving(command: list[str]) -> Iterator[str]:
-    """Run a server, whose last argument is to be its port, and give its address once it answers."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    environment = os.environ | {"GRADIO_ANALYTICS_ENABLED": "False", "PASA_KEY": KEY}
-    with subprocess.Popen([*command, str(port)], stdout=subprocess.DEVNULL, env=environment) as server:
-        try:
-            while server.poll() is None:
-                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/config"):
-                    break
-                time.sleep(0.03)
-            else:
-                raise PasaError("The server to be timed did not start.")
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
+def _process(*command: str, repeats: int = 5) -> float:
+    environment = os.environ | {"PASA_KEY": KEY}
+    return seconds(lambda: subprocess.run(command, check=True, capture_output=True, env=environment), repeats)
 
 
 def start_up() -> Iterator[str]:
-    def process(*command: str) -> float:
-        environment = os.environ | {"PASA_KEY": KEY}
-        return seconds(lambda: subprocess.run(command, check=True, capture_output=True, env=environment))
-
-    def until_served(command: list[str]) -> None:
-        with serving(command):
-            pass
-
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "text.txt")
         file.write_text(prose(300), "utf-8")
-        ours = process(*PASA, "detect", str(file))
-    yield row("pasa detect, whole process", ours, "import torch", process(sys.executable, "-c", "import torch"))
-    ours = seconds(lambda: until_served([*PASA, "app", "--port"]), 3)
-    theirs = seconds(lambda: until_served([sys.executable, "-c", ONE_BOX]), 3)
-    yield row("pasa app, until it answers", ours, "a one-box Gradio app", theirs)
+        ours = _process(*PASA, "detect", str(file))
+    yield row("pasa detect, whole process", ours, "import torch", _process(sys.executable, "-c", "import torch"))
 
 
 @torch.inference_mode()
@@ -142,7 +95,7 @@ def generation() -> Iterator[str]:
     for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
         marked, plain = _step_times(watermark, [prompt] * streams, Sampling(24, top_p=top_p, may_stop=False))
         yield row(f"a marked step, {streams} at once, top-p {top_p}", marked, "an unmarked one", plain)
-    yield f"{'mean KL from the checkpoint in float32':<50}{_divergence(prompt):>9.4f} nats"
+    yield figure("mean KL from the checkpoint in float32", _divergence(prompt), "nats")
 
 
 def _step_times(watermark: Watermark, prompts: list[list[int]], sampling: Sampling) -> tuple[float, float]:
@@ -192,13 +145,30 @@ def paper() -> Iterator[str]:
     yield row("paper's p-value and τ", tested, "a full surrogate pass", full)
 
 
-GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper}
+def features() -> Iterator[str]:
+    attacker, watermark = Attacker(), Watermark(KEY)
+    small, large = prose(10_000), prose(100_000)
+    for attack in MODEL_FREE:
+        ours, theirs = (seconds(partial(attacker.run, attack, [text], 0.3), 3) for text in (large, small))
+        yield row(f"the attack `{attack}`, 100,000 tokens", ours, "10,000 tokens", theirs)
+    texts = [prose(300, number) for number in range(200)] * 25
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "texts.jsonl")
+        file.write_text("\n".join(json.dumps({"text": text}) for text in texts))
+        ours = _process(*PASA, "detect", str(file), "--json", repeats=1)
+    in_python = seconds(lambda: [watermark.detect(text).watermarked for text in texts], 1)
+    yield row("pasa detect, 5,000 rows", ours, "the same in Python", in_python)
+
+
+GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper, "features": features}
+ON_REQUEST = {"page": bench_page.page, "load": bench_page.load}  # slow, and they need the `dev` extra
 
 
 def run(names: list[str] | None) -> Iterator[str]:
-    if unknown := set(names or ()) - set(GROUPS):
-        raise PasaError(f"Unknown benchmark {unknown.pop()!r}. Choose from: {', '.join(GROUPS)}.")
+    known = GROUPS | ON_REQUEST
+    if unknown := set(names or ()) - set(known):
+        raise PasaError(f"Unknown benchmark {unknown.pop()!r}. Choose from: {', '.join(known)}.")
     capability = torch.backends.cpu.get_cpu_capability()
     yield f"{platform.machine()}, {capability}, {torch.get_num_threads()} threads, torch {torch.__version__}"
     for name in names or GROUPS:
-        yield from GROUPS[name]()
+        yield from known[name]()

@@ -22,7 +22,7 @@ def calibrate(watermark: Watermark, texts: list[tuple[str, str]], keys: int) -> 
     others = [Watermark(secrets.token_hex(16), profile=watermark.profile) for _ in range(keys)]
     rows, genres = [], []
     for genre, text in track(texts, "Texts"):
-        found = [detector.detect(text, RATES[0], tokens=False) for detector in (watermark, *others)]
+        found = [detector.detect(text, RATES[0]) for detector in (watermark, *others)]
         if not found[0].too_short:  # those could never be flagged, and would flatter the rate
             rows.append([result.p_value for result in found])
             genres.append(genre)

@@ -33,7 +33,7 @@ def method(name: str, model: str, surrogate: str | None) -> Method:
         watermark = Watermark(KEY, model=model, surrogate=surrogate, **options)
 
         def score(text: str) -> dict[str, float]:
-            found = watermark.detect(text, tokens=False)
+            found = watermark.detect(text)
             return {"log10_p": found.log10_p, "rate": found.score / max(found.scored, 1)}
 
         return Method(watermark.sampler, score)

@@ -12,7 +12,7 @@ TEXTS = {"prose": HUMAN, "one line 60 times": CHANT, "searched for parts": ALL_H
 
 
 def p_values(scheme, text, keys):
-    results = [Watermark(f"key {number}", scheme).detect(text, 0.05, tokens=False) for number in range(keys)]
+    results = [Watermark(f"key {number}", scheme).detect(text, 0.05) for number in range(keys)]
     assert all(found.watermarked == (found.p_value <= 0.05) for found in results)
     return np.array([found.p_value for found in results])
 

@@ -103,6 +103,11 @@ def test_a_negative_result_claims_nothing(demo):
     assert found.settings["K"] == 4096
 
 
+def test_tokens_read_like_a_list(demo):
+    tokens = demo.detect(MARKED).tokens
+    assert [tokens[0], *tokens[1:-1], tokens[-1]] == list(tokens) == tokens
+
+
 def test_a_repeat_adds_nothing(demo):
     line = MARKED[:150] + " "
     assert demo.detect(line * 5).score == demo.detect(line * 3).score

@@ -1,13 +1,16 @@
 import json
 from copy import copy
 
+import numpy as np
 import pytest
 import torch
 from conftest import HUMAN, SMALL_MODEL, STORY, pasa
+from scipy import stats
 
 from pasa_core import PasaError, Watermark
 from pasa_core.errors import resources_explained
 from pasa_core.models import OrdinaryBatch, load_model
+from pasa_lab.metrics import repetition
 
 
 @pytest.mark.parametrize("scheme", ["fine", "paper"])
@@ -25,6 +28,15 @@ def test_with_one_seed_only_the_marked_text_is_detected():
     assert watermark.detect(marked).watermarked
     assert len(unmarked) > 300
     assert not watermark.detect(unmarked).watermarked
+
+
+def test_a_chant_repeats_and_stops_as_often_marked_as_unmarked():
+    def chants(watermark):
+        writer = Watermark(model=SMALL_MODEL)
+        *_, drafts = writer.drafts(["Write a marching chant"] * 50, max_tokens=80, seed=0, watermark=watermark)
+        return np.array([(repetition(draft.text), len(draft.tokens)) for draft in drafts])
+
+    assert stats.mannwhitneyu(chants(True), chants(False)).pvalue.min() > 0.005
 
 
 def test_seed_zero_is_a_seed_and_streaming_gives_the_same_text(tiny_model):

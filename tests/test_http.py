@@ -9,7 +9,6 @@ from dataclasses import replace
 import httpx
 import psutil
 import pytest
-from browser import Server
 from conftest import DEMO_KEY, HUMAN, KEY, MARKED, json_lines, pasa
 from gradio_client import Client
 from gradio_client.exceptions import AppError
@@ -17,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pasa_core import Watermark
+from pasa_lab.harness import Server
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_profile_cannot_make_the_server_load_a_model(server):
     assert "needs some/model" in load(replace(paper, surrogate=replace(paper.surrogate, name="some/model")))["error"]
     renamed = replace(fine, map=replace(fine.map, tokenizer=replace(fine.map.tokenizer, name="some/model")))
     found = page_call(server, "analyse", context=load(renamed)["value"], text=HUMAN, fpr=0.001)["value"]
-    assert "SmolLM2" in found["settings"]["tokenizer"]
+    assert found["score"] == Watermark().detect(HUMAN).score
 
 
 @settings(max_examples=3, report_multiple_bugs=False)

@@ -9,12 +9,12 @@ import sysconfig
 
 import httpx
 import pytest
-from browser import Server
 from conftest import DEMO_KEY, MARKED, ROOT
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
 from pasa_core import Watermark
+from pasa_lab.harness import Server
 
 LIBRARIES = sysconfig.get_path("purelib")
 BARE_PYTHON = (sys.executable, "-S")  # sees the libraries through PYTHONPATH, but not the editable install
@@ -64,7 +64,7 @@ def test_an_install_runs_outside_the_checkout(copy, tmp_path, tiny_model, source
     options = {"cwd": tmp_path, "env": os.environ | paths, "encoding": "utf-8"}
     text = subprocess.check_output([*command, "generate", "Hi", "--model", tiny_model, "--max-tokens", "60"], **options)
     assert subprocess.check_output([*command, "detect", "-"], input=text, **options).startswith("Watermark found")
-    with Server(tmp_path / "log", "app", command=command, cwd=tmp_path, **paths) as server:
+    with Server(tmp_path / "log", "app", command=command, **paths) as server:
         assert httpx.get(f"{server.url}/pasa/main.js").is_success
         assert Client(server.url, verbose=False).predict(MARKED, key=DEMO_KEY, api_name="/detect")["watermarked"]
 
@@ -73,7 +73,7 @@ def test_a_clean_copy_runs_as_a_zero_gpu_space(copy, tmp_path):
     (tmp_path / "spaces.py").write_text(SPACES_STAND_IN)
     environment = {"SPACE_ID": "someone/pasa", "SYSTEM": "spaces", "SPACES_ZERO_GPU": "true", "GRADIO_SSR_MODE": "true"}
     environment["PYTHONPATH"] = f"{tmp_path}{os.pathsep}{LIBRARIES}"
-    with Server(tmp_path / "log", command=(*BARE_PYTHON, "app.py"), cwd=copy, **environment) as space:
+    with Server(tmp_path / "log", command=(*BARE_PYTHON, copy / "app.py"), **environment) as space:
         client = Client(space.url, verbose=False)
         with pytest.raises(AppError, match="Send your own"):
             client.predict(MARKED, api_name="/detect")

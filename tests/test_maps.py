@@ -60,6 +60,11 @@ def test_paper_takes_a_wider_output_layer(sentencepiece_model):
     assert found.settings["surrogate"] == sentencepiece_model
 
 
+def test_a_folder_stands_in_for_the_hub(tiny_model, tmp_path):
+    offline = {"HF_HUB_OFFLINE": 1, "HF_HOME": tmp_path, "PASA_KEY": DEMO_KEY}
+    assert pasa("detect", "-", "--model", tiny_model, stdin=MARKED, **offline).stdout.startswith("Watermark found")
+
+
 def test_the_authors_csv_round_trips(tmp_path):
     assert pasa("map", "export", tmp_path / "map.csv").returncode == 0
     assert (tmp_path / "map.csv").read_text().startswith("token_id,best_cluster_idx\n0,")

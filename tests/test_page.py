@@ -6,15 +6,15 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import Server, chromium, launch
 from conftest import ALL_HUMAN, DEMO_KEY, EXAMPLES, HUMAN, KEY, MARKED, SMALL_MODEL, STORY
 from playwright.sync_api import expect, sync_playwright
 
 from pasa_core import Watermark
+from pasa_lab.harness import Server, chromium, launch
 
 FOUND, NOT_FOUND = "Watermark found", "No watermark found for this key"
 AWKWARD = "<b>bold</b> ${1+1} {{x}} \\n \\\\ <img src=x onerror=alert(1)> 😀👩‍👩‍👧 שלום עולם "
-expect.set_options(timeout=int(os.environ.get("WAIT", 120_000)))
+expect.set_options(timeout=int(os.environ.get("WAIT", 90_000)))
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,8 @@ def generate(page, **settings):
     page.get_by_text("Settings", exact=True).click()
     for name, value in ({"max_tokens": 130, "seed": 0} | settings).items():
         page.locator(f"#{name}").fill(str(value))
-    page.get_by_label("Prompt", exact=True).fill(STORY)
+    page.get_by_label("Prompt", exact=True).clear()
+    page.keyboard.type(STORY)
     press(page, "Generate")
     expect(page.locator("#trail [aria-current]")).to_contain_text("Generated")
     score(page)
@@ -139,11 +140,13 @@ def test_temperature_zero_says_why_there_is_no_mark(page):
 
 def test_paper_text_pasted_later_is_found_with_no_setting_touched(page):
     page.get_by_label("paper", exact=True).first.check()
-    text = generate(page, window=2)
+    text = generate(page, alpha=0.35, max_tokens=200)
     page.reload()
     expect(page.locator("#verdict")).to_have_text(FOUND)
     editor(page).fill(text)
-    expect(page.locator("#basis")).to_contain_text(re.compile("your key .* paper scheme.* w = 2. Allows for 2"))
+    expect(page.locator("#basis")).to_contain_text(
+        re.compile("your key .* paper scheme.* α = 0.35, w = 3. Allows for 2")
+    )
     expect(page.locator("#verdict")).to_have_text(FOUND)
 
 
@@ -199,12 +202,14 @@ def test_the_false_alarm_rate_moves_only_the_threshold(page, example):
 
 def test_the_map_is_linked_both_ways(page):
     point_at(page, "machinery")
-    expect(page.locator("#word-facts")).to_contain_text(re.compile("machinery match, evidence"))
+    expect(page.locator("#word-facts")).to_contain_text(re.compile("machinery · match, evidence"))
     expect(page.locator("#map .annotation").last).to_contain_text("machine")
+    page.mouse.move(0, 0)
     page.get_by_label("Find a word on the map").fill("Letters")
     expect(page.locator("#backdrop .lit").first).to_have_text("letter")
     page.get_by_label("Find a word on the map").fill("")
     expect(page.locator("#backdrop .lit")).to_have_count(0)
+    expect(page.locator("#map .annotation")).to_have_count(12)  # the regions alone: nothing is in focus
     box = page.locator("#map .trace").last.locator(".point").last.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator("#backdrop .lit").first).to_be_visible()
@@ -302,8 +307,9 @@ def test_accessible_in_each_theme_and_on_a_phone(visit, server, theme, width):
 
 
 def test_a_word_can_be_swapped_by_keyboard_alone(page):
-    while page.evaluate("document.activeElement.id") != "text":
-        page.keyboard.press("Tab")
+    for _ in range(20):
+        if page.evaluate("document.activeElement.id") != "text":
+            page.keyboard.press("Tab")
     page.keyboard.press("Control+Home")
     for _ in range(3):
         page.keyboard.press("Control+ArrowRight")

@@ -24,7 +24,7 @@ function draw() {
       make("td", {}, ...tokens.map(([text, q]) => make("span", { className: "candidate" }, visible(text), make("small", {}, share(q))))),
       name === "overflow" ? make("td") : bar(mass, 1, share(mass)),
       ...(isPaper ? [bar(rate, 1, share(rate))] : []),
-      bar(clock, 4, clock.toFixed(2) + (no_word ? " (unkeyed)" : "")),
+      bar(clock, 4, clock.toFixed(3) + (no_word ? " (unkeyed)" : "")),
       make("td", {}, (clock / rate).toFixed(2), picked ? " ← first" : "")));
   $("step-text").replaceChildren(before, make("mark", {}, token));
   $("step-table").replaceChildren(make("thead", {}, make("tr", {}, ...titles.map((title) => make("th", { scope: "col" }, title)))), make("tbody", {}, ...rows));

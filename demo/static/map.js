@@ -55,11 +55,11 @@ const draw = guarded(async () => {
   const members = focus && result.scheme === "paper" ? atlas.drawn.filter((point) => atlas.cluster[point] === focus.cluster) : [];
   const data = [
     ...traces,
-    dots(atlas, members, "cluster", { size: 5, color: colour(focus?.cluster ?? 0) }),
+    dots(atlas, members, "cluster", { size: 4.5, opacity: 0.6, color: colour(focus?.cluster ?? 0) }),
     textDots(result),
     { ...dots(atlas, placed, "focus", { size: 24, symbol: "circle-open", color: ink, line: { width: 2.5 } }), hoverinfo: "skip" },
   ];
-  const callouts = placed.map((point) => ({ x: atlas.x[point], y: atlas.y[point], text: `<b>${inert(atlas.label[point])}</b>`, showarrow: false, yshift: atlas.y[point] > 0.85 ? -24 : 24, font: { size: 13 } }));
+  const callouts = placed.map((point) => ({ x: atlas.x[point], y: atlas.y[point], text: `<b>${inert(atlas.label[point])}</b>`, showarrow: false, yshift: atlas.y[point] > 0.85 ? -28 : 28, font: { size: 13 }, bgcolor: getComputedStyle($("map")).getPropertyValue("--card"), bordercolor: ink, borderpad: 3 }));
   const layout = { ...CLEAR, margin: { l: 0, r: 0, t: 0, b: 0 }, xaxis: { ...AXIS }, yaxis: { ...AXIS }, showlegend: false, hovermode: "closest", dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", uirevision: result.settings.map, annotations: [...labels, ...callouts] };
   const isNew = !$("map").data;
   await Plotly.react($("map"), data, layout, CONFIG);

@@ -26,7 +26,7 @@ function facts(result, token) {
   const cluster = result.scheme === "paper" ? `cluster ${token.cluster}` : `cluster ${token.cluster}, in “${result.atlas.regions[result.atlas.region[token.point]]}”`;
   const replayed = token.replayed === null ? "" : ` · replayed ζ̂ = ${token.state === "overflow" ? "overflow" : token.replayed}`;
   const evidence = token.state === "repeat" ? "a repeat, so no new evidence" : `${token.state}, evidence ${+token.evidence.toFixed(2)}`;
-  return ` ${evidence}${replayed} · ${cluster}`;
+  return ` · ${evidence}${replayed} · ${cluster}`;
 }
 
 function swap(token, word) {

@@ -78,7 +78,7 @@ export function startWriter() {
   const form = $("writer");
   form.onsubmit = generate;
   $("stop").onclick = () => session.job?.abort();
-  $("prompt").onkeydown = (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && generate(event);
+  $("prompt").addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && generate(event));
   $("model-name").textContent = `Model: ${session.opening.model}`;
   $("max_tokens").max = session.opening.limits.tokens;
   for (const radio of form.elements.scheme) radio.onchange = () => changeSettings({ scheme: radio.value, profile: "" });

@@ -1,4 +1,4 @@
-"""Servers and a real Chromium, for the tests of the page and for its benchmark."""
+"""A server on loopback and a real Chromium, for the page's benchmarks and tests."""
 
 import os
 import shutil
@@ -7,38 +7,48 @@ import subprocess
 import sys
 import time
 import urllib.request
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-APP = Path(__file__).parent.parent / "app.py"
+from pasa_core import PasaError
+
+PASA = (sys.executable, "-c", "from pasa_cli.main import main; main()")
 
 
 class Server:
-    def __init__(self, log, *arguments, command=(sys.executable, APP), cwd=None, **environment):
+    """Runs for the length of a `with` block, and can be entered again on the same port."""
+
+    def __init__(
+        self, log: Path, *arguments: object, command: Sequence[object] = (*PASA, "app"), **environment: str
+    ) -> None:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
-        self.url, self.log, self.cwd = f"http://127.0.0.1:{port}", log, cwd
+        self.url, self.log = f"http://127.0.0.1:{port}", log
         self.command = [*map(str, command), *map(str, arguments)]
         self.environment = os.environ | {"GRADIO_SERVER_PORT": str(port)} | environment
 
-    def __enter__(self):
+    def __enter__(self) -> "Server":
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(self.command, env=self.environment, cwd=self.cwd, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self.command, env=self.environment, cwd=self.log.parent, stdout=log, stderr=log
+            )
         while self.process.poll() is None:
             with suppress(OSError), urllib.request.urlopen(f"{self.url}/gradio_api/startup-events"):
                 return self
             time.sleep(0.05)
-        raise RuntimeError(self.log.read_text())
+        raise PasaError(f"The server did not start: {self.log.read_text()[-2000:]}")
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
 
 
-def chromium():
+def chromium() -> str | None:
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
-def launch(playwright):
+def launch(playwright: Any) -> Any:
     return playwright.chromium.launch(executable_path=chromium(), args=["--disable-background-networking"])

@@ -37,7 +37,7 @@ class Atlas:
     def describe(self) -> dict[str, Any]:
         """Each point is one of `fine`'s clusters; `cluster` is the active scheme's cluster there."""
         heads = np.array([(members or [0])[0] for members in self.members])
-        masses = np.bincount(self.fine.clusters, self.fine.frequency, self.fine.states)[:-1]
+        masses = self.fine.masses[:-1]
         is_fine = self.active is self.fine
         x, y = self.fine.layout.astype(float).round(4).T.tolist()
         return {

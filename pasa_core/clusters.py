@@ -68,9 +68,20 @@ class ClusterMap:
         return np.exp(self.rarity / -RARITY_STEPS)
 
     @cached_property
+    def masses(self) -> np.ndarray:
+        """[cluster]: its share of running text."""
+        return np.bincount(self.clusters, self.frequency, self.states)
+
+    @cached_property
     def common(self) -> np.ndarray:
         """[cluster]: whether it comes up so often that a single clock would be used up at once."""
-        return np.bincount(self.clusters, self.frequency, self.states) > COMMON
+        return self.masses > COMMON
+
+    @cached_property
+    def strangeness(self) -> np.ndarray:
+        """[cluster]: how many nats rarer it is than the average word of running text."""
+        surprisal = -np.log(self.masses[: self.size].clip(1e-20))
+        return surprisal - np.average(surprisal, weights=self.masses[: self.size])
 
     @cached_property
     def digest(self) -> str:

@@ -132,6 +132,15 @@ class Clocks:
         return log_p, Reading(start, min(end, self.count), SEGMENT, PART_SHARE / len(firsts))
 
 
+def caution(strangeness: np.ndarray) -> float:
+    """By what factor to lower the false-alarm rate for a text unlike those that the map was made for.
+
+    In another language, all texts share the same few fragments and small words. The rate would still hold on average
+    over keys, but an unlucky key would flag nearly all of them.
+    """
+    return math.exp(min(max(4 * (strangeness.mean() - 1), 0), 8)) if len(strangeness) else 1.0
+
+
 class Fine:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -148,7 +157,8 @@ class Fine:
         if len(words):
             test = Clocks(self.profile, key, clusters[words]).best_test()
         read = words[test.reading.start : test.reading.end]
-        tries, shape = self.profile.sub_keys / test.reading.share, int(test.shape.sum())
+        tries = self.profile.sub_keys / test.reading.share * caution(self.profile.map.strangeness[clusters[read]])
+        score, shape = float(test.evidence.sum()), int(test.shape.sum())
         scored = int(np.count_nonzero(test.shape))
 
         evidence, state = np.zeros(len(ids)), np.zeros(len(ids), int)
@@ -159,10 +169,10 @@ class Fine:
             curves = (ends[read[at]], test.evidence.cumsum()[at], gamma.threshold(fpr, test.shape.cumsum()[at], tries))
             checkpoints = list(map(Checkpoint._make, zip(*(curve.tolist() for curve in curves), strict=True)))
         return Finding(
-            score=float(test.evidence.sum()),
+            score=score,
             threshold=float(gamma.threshold(fpr, shape or 1, tries)),
             chance=float(gamma.threshold(0.5, shape, self.profile.sub_keys)) if shape else 0.0,
-            log_p=test.log_p,
+            log_p=float(gamma.log_p(score, shape or 1, tries)),
             scored=scored,
             too_short=scored < MIN_CLOCKS,
             part=(int(starts[read[0]]), int(ends[read[-1]])) if len(read) < len(words) else None,

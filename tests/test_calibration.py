@@ -37,6 +37,12 @@ def test_paper(text):
     check(p_values("paper", text, 150))
 
 
+def test_no_key_flags_a_whole_language_that_the_tokenizer_spells_letter_by_letter():
+    greek = "Όλοι οι άνθρωποι γεννιούνται ελεύθεροι και ίσοι στην αξιοπρέπεια και τα δικαιώματα"
+    assert not Watermark().detect(greek).too_short
+    assert p_values("fine", greek, 1000).min() > 0.01
+
+
 def test_double_weight_is_the_gamma_quantile():
     u = np.geomspace(1e-16, 1 - 1e-9, 500)
     assert gamma.double_weight(-np.log(u)) == pytest.approx(special.gammainccinv(2, u), rel=1e-6)

@@ -150,6 +150,12 @@ def test_paper_text_pasted_later_is_found_with_no_setting_touched(page):
     expect(page.locator("#verdict")).to_have_text(FOUND)
 
 
+def test_a_scheme_chosen_before_pasting_is_kept(page):
+    page.get_by_label("paper", exact=True).first.check()
+    editor(page).fill(HUMAN[:300])
+    expect(page.locator("#basis")).to_contain_text(re.compile("your key .* paper scheme"))
+
+
 def test_a_dropped_file_is_checked_with_the_users_key(page):
     drop = """([bytes, name]) => {
         const dataTransfer = new DataTransfer();

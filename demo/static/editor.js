@@ -60,8 +60,8 @@ function typed(event) {
     update({ text, context: known.context, tries: known.tries, note: known.note });
   } else if (!isKeystroke && isUnrelated(session.text, text)) {
     keepStep();
-    receive(text, "");
-    return markStep("Pasted");
+    receive(text, text && "New text is checked with your own key.");
+    return markStep(text.length > 1 ? "Pasted" : "Cleared");
   } else if (!text && session.context.example) {
     receive(text, "");
   } else {
@@ -81,7 +81,7 @@ const openFile = guarded(async (file) => {
 export function showExample({ name, text, scheme, note }) {
   if (session.job) return;
   keepStep();
-  update({ text, note: `${note} Demo key.`, tries: 1, context: { ...DEFAULTS, scheme, demo: true, example: true } });
+  update({ text, note: `${note} Demo key.`, tries: 1, picked: false, context: { ...DEFAULTS, scheme, demo: true, example: true } });
   markStep(name);
   $("scroller").scrollTop = 0;
 }

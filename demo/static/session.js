@@ -10,6 +10,7 @@ export const session = {
   opening: null, // what the server said at the start
   text: "",
   context: { ...DEFAULTS, demo: true, example: true },
+  picked: false, // whether the visitor, rather than an example, chose those settings
   tries: 1, // how many settings were tried on this text
   note: "", // where the text came from
   weakness: "", // why generated text carries little evidence
@@ -109,7 +110,7 @@ export function rememberSettings(context) {
 /** Check text from elsewhere with the visitor's key, under their settings and any that they have marked with. */
 export async function receive(text, note) {
   const served = { ...DEFAULTS, scheme: session.opening.scheme };
-  const chosen = session.context.example ? served : session.context;
+  const chosen = session.context.example && !session.picked ? served : session.context;
   const name = (settings) => settings.profile || (settings.scheme === "fine" ? "fine" : JSON.stringify(settingsOf(settings)));
   const all = session.context.profile ? [chosen] : [chosen, served, ...recall("marked-with", [])];
   const fitting = all.filter((settings) => settings === chosen || text.length <= session.opening.limits.text[settings.scheme]);

@@ -72,7 +72,7 @@ const generate = guarded(async (event) => {
   }
 });
 
-const changeSettings = (changes) => update({ context: { ...session.context, ...changes }, tries: 1 });
+const changeSettings = (changes) => update({ context: { ...session.context, ...changes }, tries: 1, picked: true });
 
 export function startWriter() {
   const form = $("writer");

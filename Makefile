@@ -8,7 +8,7 @@ run: .venv/app-ready
 	$(BIN)/python app.py $(ARGS)
 
 test: .venv/dev-ready
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .

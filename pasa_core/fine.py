@@ -38,10 +38,21 @@ class Reading(NamedTuple):
 
 class Test(NamedTuple):
     log_p: float
+    tries: float  # what `log_p` is corrected for
     reading: Reading
     evidence: np.ndarray  # [word of the reading]: Gamma(shape) by chance, 0 for a repeat
     shape: np.ndarray  # [word of the reading]
     match: np.ndarray
+
+
+def caution(strangeness: np.ndarray, sub_keys: int) -> float:
+    """By what factor to lower the false-alarm rate for words whose clocks most texts of their kind share.
+
+    The rate holds for them on average over keys, but an unlucky key would flag nearly all. That is so in another
+    language, which is spelt with the same few fragments, and in a text so long that it meets each sub-key again.
+    """
+    foreign, laps = strangeness.mean() - 1, len(strangeness) / (SEGMENT * sub_keys)
+    return math.exp(min(4 * max(foreign, 0) + 3 * math.log(max(laps, 1)), 8))
 
 
 class Clocks:
@@ -50,6 +61,7 @@ class Clocks:
     def __init__(self, profile: Profile, key: Key, clusters: np.ndarray) -> None:
         states, count = profile.map.states, len(clusters)
         self.count, self.sub_keys = count, profile.sub_keys
+        self.strangeness = profile.map.strangeness[clusters]
         self.rare = ~profile.map.common[clusters]
         previous = np.concatenate([[profile.map.size], clusters[:-1]])
         names = np.concatenate([ALONE * states + clusters, (1 + previous) * states + clusters])
@@ -79,9 +91,10 @@ class Clocks:
         evidence = self.evidence[slot[:, None], sub_keys]
         scores, shape = counted @ evidence, self.shape[slot] * counted
         best = scores.argmax()
-        log_p = float(gamma.log_p(scores[best], shape.sum(), self.sub_keys / share))
+        tries = self.sub_keys / share * caution(self.strangeness[start:end], self.sub_keys)
+        log_p = float(gamma.log_p(scores[best], shape.sum(), tries))
         match = counted & (self.u[slot, sub_keys[:, best]] < MATCH_BELOW)
-        return Test(log_p, reading, evidence[:, best] * counted, shape, match)
+        return Test(log_p, tries, reading, evidence[:, best] * counted, shape, match)
 
     def _runs(self) -> np.ndarray:
         """[first step, steps − 1, sub-key]: the score of every run of up to a segment. The last column is its shape."""
@@ -132,15 +145,6 @@ class Clocks:
         return log_p, Reading(start, min(end, self.count), SEGMENT, PART_SHARE / len(firsts))
 
 
-def caution(strangeness: np.ndarray) -> float:
-    """By what factor to lower the false-alarm rate for a text unlike those that the map was made for.
-
-    In another language, all texts share the same few fragments and small words. The rate would still hold on average
-    over keys, but an unlucky key would flag nearly all of them.
-    """
-    return math.exp(min(max(4 * (strangeness.mean() - 1), 0), 8)) if len(strangeness) else 1.0
-
-
 class Fine:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -153,12 +157,11 @@ class Fine:
         starts = np.concatenate([[0], ends])[:-1]
         clusters = np.where(ids == NO_WORD, -1, self.profile.map.clusters[ids])
         words = np.flatnonzero(ids != NO_WORD)
-        test = Test(0.0, Reading(0, 0, SEGMENT, 1.0), np.zeros(0), np.zeros(0, int), np.zeros(0, bool))
+        test = Test(0.0, 1.0, Reading(0, 0, SEGMENT, 1.0), np.zeros(0), np.zeros(0, int), np.zeros(0, bool))
         if len(words):
             test = Clocks(self.profile, key, clusters[words]).best_test()
         read = words[test.reading.start : test.reading.end]
-        tries = self.profile.sub_keys / test.reading.share * caution(self.profile.map.strangeness[clusters[read]])
-        score, shape = float(test.evidence.sum()), int(test.shape.sum())
+        tries, shape = test.tries, int(test.shape.sum())
         scored = int(np.count_nonzero(test.shape))
 
         evidence, state = np.zeros(len(ids)), np.zeros(len(ids), int)
@@ -169,10 +172,10 @@ class Fine:
             curves = (ends[read[at]], test.evidence.cumsum()[at], gamma.threshold(fpr, test.shape.cumsum()[at], tries))
             checkpoints = list(map(Checkpoint._make, zip(*(curve.tolist() for curve in curves), strict=True)))
         return Finding(
-            score=score,
+            score=float(test.evidence.sum()),
             threshold=float(gamma.threshold(fpr, shape or 1, tries)),
             chance=float(gamma.threshold(0.5, shape, self.profile.sub_keys)) if shape else 0.0,
-            log_p=float(gamma.log_p(score, shape or 1, tries)),
+            log_p=test.log_p,
             scored=scored,
             too_short=scored < MIN_CLOCKS,
             part=(int(starts[read[0]]), int(ends[read[-1]])) if len(read) < len(words) else None,

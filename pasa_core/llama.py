@@ -1,4 +1,4 @@
-"""A lean int8 decoder for Llama-shaped models on x86 processors.
+"""A lean decoder for Llama-shaped models on x86 processors.
 
 Decoding is bound by reading the weights, so one byte a weight is what makes it fast.
 """
@@ -16,11 +16,12 @@ from torch.nn.functional import scaled_dot_product_attention, silu
 BLOCK = 64
 # An orthogonal mix of inputs. It spreads the few huge activations that would swamp eight bits.
 ROTATION = torch.tensor(hadamard(BLOCK) / BLOCK**0.5, dtype=torch.float32)
+NARROWEST_INT8 = 960  # hidden size. SmolLM2-135M, at 576, strays 0.015 nats in eight bits
 CACHE_GROWTH = 256  # positions
 
 
 def supports(config: Any) -> bool:
-    """Whether this processor and this architecture can take the int8 path."""
+    """Whether this processor and this architecture can take the lean path."""
     return (
         "fbgemm" in torch.backends.quantized.supported_engines
         and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
@@ -57,26 +58,37 @@ class Int8Linear:
         return torch.ops.quantized.linear_dynamic(x.div_(peak), self.packed, False).mul_(peak)
 
 
+class HalfLinear:
+    """`x @ weight.T` with 16-bit weights: slower, but all but exact."""
+
+    def __init__(self, weight: Tensor) -> None:
+        self.packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), None)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16(x, self.packed)
+
+
 class Layer:
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, linear: type[Int8Linear | HalfLinear]) -> None:
         attention, mlp = source.self_attn, source.mlp
         self.attention_gain = source.input_layernorm.weight.float()
-        self.qkv = Int8Linear(torch.cat([attention.q_proj.weight, attention.k_proj.weight, attention.v_proj.weight]))
-        self.out = Int8Linear(attention.o_proj.weight)
+        self.qkv = linear(torch.cat([attention.q_proj.weight, attention.k_proj.weight, attention.v_proj.weight]))
+        self.out = linear(attention.o_proj.weight)
         self.mlp_gain = source.post_attention_layernorm.weight.float()
-        self.gate_up = Int8Linear(torch.cat([mlp.gate_proj.weight, mlp.up_proj.weight]))
-        self.down = Int8Linear(mlp.down_proj.weight)
+        self.gate_up = linear(torch.cat([mlp.gate_proj.weight, mlp.up_proj.weight]))
+        self.down = linear(mlp.down_proj.weight)
 
 
-class Int8Llama:
+class LeanLlama:
     """The weights, shared by every batch."""
 
     def __init__(self, model: Any) -> None:
         self.source = model
         self.config = model.config
-        self.layers = [Layer(layer) for layer in model.model.layers]
+        linear = Int8Linear if self.config.hidden_size >= NARROWEST_INT8 else HalfLinear
+        self.layers = [Layer(layer, linear) for layer in model.model.layers]
         self.head_gain = model.model.norm.weight.float()
-        self.head = Int8Linear(model.lm_head.weight)
+        self.head = linear(model.lm_head.weight)
         self.first_position = lru_cache(64)(self._first_position)
 
     def _first_position(self, token: int) -> tuple[Tensor, Tensor]:
@@ -116,10 +128,10 @@ class Int8Llama:
         return self.head(self.norm(x.view(rows, steps, -1)[:, -1], self.head_gain))
 
 
-class Int8Batch:
+class LeanBatch:
     """Rows being decoded. Prompts end at the same slot, and are read one by one, so padding costs nothing."""
 
-    def __init__(self, model: Int8Llama, prompts: Sequence[Sequence[int]]) -> None:
+    def __init__(self, model: LeanLlama, prompts: Sequence[Sequence[int]]) -> None:
         self.model = model
         self.positions = torch.tensor([len(prompt) for prompt in prompts])
         self.used = max(map(len, prompts))

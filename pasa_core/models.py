@@ -78,8 +78,8 @@ class LanguageModel:
         self.context = context_length(self.network.config)
         ends = self.network.generation_config.eos_token_id
         self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
-        lean = self.network.device.type == "cpu" and not os.environ.get("PASA_FULL_PRECISION")
-        self.int8 = llama.Int8Llama(self.network) if lean and llama.supports(self.network.config) else None
+        may_round = self.network.device.type == "cpu" and not os.environ.get("PASA_FULL_PRECISION")
+        self.lean = llama.LeanLlama(self.network) if may_round and llama.supports(self.network.config) else None
 
     def encode_prompt(self, prompt: str) -> list[int]:
         """A chat model answers the prompt; a base model continues it."""
@@ -100,7 +100,7 @@ class LanguageModel:
         return self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=True).rstrip("\ufffd")
 
     def start(self, prompts: Sequence[Sequence[int]]) -> Batch:
-        return llama.Int8Batch(self.int8, prompts) if self.int8 else OrdinaryBatch(self.network, prompts)
+        return llama.LeanBatch(self.lean, prompts) if self.lean else OrdinaryBatch(self.network, prompts)
 
 
 _recent_models = lru_cache(2)(LanguageModel)

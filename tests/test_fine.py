@@ -144,7 +144,7 @@ def test_a_late_excerpt_is_detected_and_segments_add_up(demo):
     words = write_words(demo, 1500, seed=0)
     opening, whole = demo.detect(" ".join(words[:200])), demo.detect(" ".join(words))
     assert whole.part is None
-    assert whole.log10_p < 5 * opening.log10_p < 0
+    assert whole.log10_p < 4 * opening.log10_p < 0
     for start in (1100, 1180, 1260):
         assert demo.detect(" ".join(words[start : start + 200])).watermarked
 

@@ -9,6 +9,7 @@ from scipy import stats
 
 from pasa_core import PasaError, Watermark
 from pasa_core.errors import resources_explained
+from pasa_core.hub import DEFAULT_MODEL
 from pasa_core.models import OrdinaryBatch, load_model
 from pasa_lab.metrics import repetition
 
@@ -59,32 +60,35 @@ def test_a_prompt_that_does_not_fit_is_refused(tiny_model):
 
 
 @torch.inference_mode()
-@pytest.mark.parametrize("path", ["int8", "ordinary"])
-def test_a_ragged_batch_stays_close_to_a_plain_float32_pass(path):
+@pytest.mark.parametrize(
+    ("name", "path", "bound"),
+    [(DEFAULT_MODEL, "lean", 0.01), (SMALL_MODEL, "lean", 0.002), (SMALL_MODEL, "ordinary", 1e-5)],
+)
+def test_a_ragged_batch_stays_close_to_a_plain_float32_pass(name, path, bound):
     from transformers import AutoModelForCausalLM
 
-    model = load_model(SMALL_MODEL)
-    if path == "int8" and not model.int8:
+    model = load_model(name)
+    if path == "lean" and not model.lean:
         pytest.skip("this processor takes the ordinary path")
-    exact = AutoModelForCausalLM.from_pretrained(SMALL_MODEL, dtype=torch.float32)
+    exact = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     text, lengths = model.encode_prompt("Quote Lincoln.") + model.tokenizer.encode(HUMAN)[:60], [50, 1, 44]
     truth = exact(torch.tensor([text])).logits[0].log_softmax(1)
     prompts, divergences = [text[:length] for length in lengths], []
-    batch = model.start(prompts) if path == "int8" else OrdinaryBatch(exact, prompts)
+    batch = model.start(prompts) if path == "lean" else OrdinaryBatch(exact, prompts)
     for step in range(24):
         expected = truth[[length - 1 for length in lengths]]
         divergences += (expected.exp() * (expected - batch.logits.log_softmax(1))).sum(1).tolist()
         rows = list(range(len(lengths)))[step in (8, 16) :]  # the first row finishes
         batch.advance(rows, [text[lengths[row]] for row in rows])
         lengths = [lengths[row] + 1 for row in rows]
-    assert sum(divergences) / len(divergences) < (0.01 if path == "int8" else 1e-5)
+    assert sum(divergences) / len(divergences) < bound
 
 
 @torch.inference_mode()
-def test_the_int8_cache_grows(tiny_model):
+def test_the_lean_cache_grows(tiny_model):
     fast = load_model(tiny_model)
     plain = copy(fast)
-    plain.int8 = None
+    plain.lean = None
     batches = [model.start([[1, 5, 9]]) for model in (fast, plain)]
     for token in range(1000, 1300):
         for batch in batches:

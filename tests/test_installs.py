@@ -22,6 +22,8 @@ BARE_PYTHON = (sys.executable, "-S")  # sees the libraries through PYTHONPATH, b
 SPACES_STAND_IN = """
 import multiprocessing, pickle, sys
 
+gradio_auto_wrap = lambda function: function
+
 def GPU(duration):
     def decorate(function):
         def work(pipe, arguments):

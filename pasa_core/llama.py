@@ -85,6 +85,7 @@ class LeanLlama:
     def __init__(self, model: Any) -> None:
         self.source = model
         self.config = model.config
+        self.epsilon = model.config.rms_norm_eps
         linear = Int8Linear if self.config.hidden_size >= NARROWEST_INT8 else HalfLinear
         self.layers = [Layer(layer, linear) for layer in model.model.layers]
         self.head_gain = model.model.norm.weight.float()
@@ -101,7 +102,9 @@ class LeanLlama:
         return torch.stack(cache)[:, :, :, 0].float(), output.logits[0].float()
 
     def norm(self, x: Tensor, gain: Tensor) -> Tensor:
-        return torch.rms_norm(x, gain.shape, gain, self.config.rms_norm_eps)
+        if len(x) == 1:  # one stream is bound by the number of operations, and this takes half as many
+            return (x * gain).mul_((torch.linalg.vector_norm(x).item() ** 2 / len(gain) + self.epsilon) ** -0.5)
+        return torch.rms_norm(x, gain.shape, gain, self.epsilon)
 
     def forward(self, tokens: Tensor, positions: Tensor, cache: Tensor, mask: Tensor | None) -> Tensor:
         """Logits after `tokens` [row, step], which fill the last slots of `cache`.
@@ -113,11 +116,11 @@ class LeanLlama:
         x = self.source.model.embed_tokens(tokens.flatten()).float()
         cos, sin = (part[:, None] for part in self.source.model.rotary_emb(x, positions))
         sin[..., : dim // 2].neg_()
-        for layer, (keys, values) in zip(self.layers, cache, strict=True):
+        for layer, keys, values, fresh in zip(self.layers, cache[:, 0], cache[:, 1], cache[..., -steps:, :], strict=True):
             qkv = layer.qkv(self.norm(x, layer.attention_gain)).view(rows, steps, -1, dim).transpose(1, 2)
             qk = qkv[:, :-shared]
             qk = (qk * cos).addcmul_(qk.roll(dim // 2, -1), sin)
-            keys[:, :, -steps:], values[:, :, -steps:] = qk[:, heads:], qkv[:, -shared:]
+            torch.stack([qk[:, heads:], qkv[:, -shared:]], out=fresh)
             if steps == 1:  # heads that share keys go in as a run of queries, so the cache is read once
                 mixed = scaled_dot_product_attention(qk[:, :heads].reshape(rows, shared, -1, dim), keys, values, mask)
             else:

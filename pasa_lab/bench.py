@@ -93,7 +93,7 @@ def generation() -> Iterator[str]:
     speeds = [100 / seconds(lambda write=write: write(100), 1) for write in (ours, stock)]  # type: ignore[misc]
     yield row("marked generation, one stream", speeds[0], "model.generate", speeds[1], "tok/s")
     for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
-        marked, plain = _step_times(watermark, [prompt] * streams, Sampling(24, top_p=top_p, may_stop=False))
+        marked, plain = _step_times(watermark, [prompt] * streams, Sampling(100, top_p=top_p, may_stop=False))
         yield row(f"a marked step, {streams} at once, top-p {top_p}", marked, "an unmarked one", plain)
     yield figure("mean KL from the checkpoint in float32", _divergence(prompt), "nats")
 

@@ -1,7 +1,7 @@
 // A native textarea over a backdrop that carries the highlights.
 
 import { base64, call } from "./api.js";
-import { $, guarded, make } from "./dom.js";
+import { $, guarded, make, sharedEnds } from "./dom.js";
 import { highlighted } from "./highlights.js";
 import { DEFAULTS, emit, on, receive, session, update } from "./session.js";
 import { keepStep, markStep, stepWith } from "./trail.js";
@@ -10,9 +10,19 @@ const UNDOABLE = 20_000; // characters; browsers are slow to insert more through
 let typedByScript = false;
 let lit = null;
 
+/** Touch only the nodes that differ: restyling every word would take longer than the detection. */
 function paint() {
-  // The last character keeps a final empty line as tall as the textarea's.
-  $("backdrop").replaceChildren(session.result ? highlighted(session.result, session.text) : session.text, "\u200b");
+  const fresh = session.result ? highlighted(session.result, session.text) : make("div", {}, session.text);
+  fresh.append("\u200b"); // keeps a final empty line as tall as the textarea's
+  const [old, wanted] = [[...$("backdrop").childNodes], [...fresh.childNodes]];
+  const looks = (nodes) => nodes.map((node) => (node.className === "part" ? Symbol() : (node.look ?? node.data)));
+  const [head, tail] = sharedEnds(looks(old), looks(wanted));
+  for (let at = 0; at < head; at++) old[at].token = wanted[at].token;
+  for (let back = 1; back <= tail; back++) old.at(-back).token = wanted.at(-back).token;
+  for (const node of old.slice(head, old.length - tail)) node.remove();
+  const changed = document.createDocumentFragment();
+  for (const node of wanted.slice(head, wanted.length - tail)) changed.append(node);
+  $("backdrop").insertBefore(changed, old[old.length - tail] ?? null);
   if (lit !== null) light();
 }
 

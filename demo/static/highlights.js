@@ -24,10 +24,10 @@ export function highlighted(result, text = result.text) {
     (inside && part.parentNode ? part : whole).append(text.slice(done, from));
     if (inside && !part.parentNode) whole.append(part);
     const span = make("span", { className: token.state, token }, text.slice(from, to));
-    if (token.match) {
-      const shade = result.scheme === "paper" ? 34 : Math.min(10 + 5.5 * token.evidence, 58);
-      span.style.cssText = `--hue:${colourOf(result, token)};--shade:${Math.round(shade)}%`;
-    }
+    const shade = result.scheme === "paper" ? 34 : Math.min(10 + 5.5 * token.evidence, 58);
+    const style = token.match ? `--hue:${colourOf(result, token)};--shade:${Math.round(shade)}%` : "";
+    if (style) span.setAttribute("style", style);
+    span.look = `\0${token.state}${style} ${text.slice(from, to)}`;
     (inside ? part : whole).append(span);
     done = to;
   }

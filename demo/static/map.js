@@ -12,6 +12,9 @@ const backgrounds = new WeakMap();
 let hovered = null; // { point, cluster }
 let chosen = null;
 
+// Through the colour, since a marker's own opacity makes the browser composite each dot apart, on every frame.
+const faint = (shade, alpha) => `rgba(${colour(shade).match(/\w\w/g).map((hex) => parseInt(hex, 16))},${alpha})`;
+
 function dots(atlas, points, name, marker, clusters = points.map((point) => atlas.cluster[point])) {
   const column = (values) => points.map((point) => values[point]);
   const text = column(atlas.label).map(inert);
@@ -22,7 +25,7 @@ function background(atlas) {
   if (!backgrounds.has(atlas)) {
     const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
     const traces = [...new Set(atlas.colour)].map((shade) =>
-      dots(atlas, atlas.drawn.filter((point) => atlas.colour[point] === shade), "clusters", { size: 4, color: colour(shade), opacity: 0.28 }));
+      dots(atlas, atlas.drawn.filter((point) => atlas.colour[point] === shade), "clusters", { size: 4, color: faint(shade, 0.28) }));
     const labels = atlas.regions.map((name, region) => {
       const middle = (values) => median(values.filter((_, point) => atlas.region[point] === region));
       return { x: middle(atlas.x), y: middle(atlas.y), text: inert(name), showarrow: false, font: { size: 11 } };
@@ -39,7 +42,7 @@ function textDots(result) {
   }
   const tokens = [...strongest.values()].sort((a, b) => a.match - b.match);
   const size = (token) => (token.match ? 8 + Math.min(token.evidence, 8) * 0.7 : 5.5);
-  const marker = { size: tokens.map(size), color: tokens.map((token) => colourOf(result, token)), symbol: tokens.map((token) => (token.match ? "circle" : "circle-open")), opacity: 0.9, line: { width: tokens.map((token) => (token.match ? 0 : 1.2)) } };
+  const marker = { size: tokens.map(size), color: tokens.map((token) => colourOf(result, token)), symbol: tokens.map((token) => (token.match ? "circle" : "circle-open")), line: { width: tokens.map((token) => (token.match ? 0 : 1.2)) } };
   return dots(result.atlas, tokens.map((token) => token.point), "text", marker, tokens.map((token) => token.cluster));
 }
 
@@ -55,7 +58,7 @@ const draw = guarded(async () => {
   const members = focus && result.scheme === "paper" ? atlas.drawn.filter((point) => atlas.cluster[point] === focus.cluster) : [];
   const data = [
     ...traces,
-    dots(atlas, members, "cluster", { size: 4.5, opacity: 0.6, color: colour(focus?.cluster ?? 0) }),
+    dots(atlas, members, "cluster", { size: 4.5, color: faint(focus?.cluster ?? 0, 0.6) }),
     textDots(result),
     { ...dots(atlas, placed, "focus", { size: 24, symbol: "circle-open", color: ink, line: { width: 2.5 } }), hoverinfo: "skip" },
   ];

@@ -14,7 +14,6 @@ from . import jobs
 from .live import Live
 from .studio import Context, Studio, check_page_text
 
-MODEL_JOBS = 2  # at once
 MALFORMED = "The request is malformed. Reload the page."
 
 
@@ -81,7 +80,7 @@ def add_endpoints(studio: Studio) -> None:
         except (LookupError, TypeError):
             yield {"error": MALFORMED}
 
-    lane: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": MODEL_JOBS}
+    lane: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": jobs.MODEL_JOBS}
     gr.api(detect, api_name="detect", concurrency_limit=4)
     gr.api(generate, api_name="generate", **lane)
     gr.api(job, api_name="job", api_visibility="undocumented", **lane)

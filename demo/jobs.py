@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pasa_core import PasaError, Watermark
@@ -12,9 +13,12 @@ from pasa_lab.attacks import Attacker
 from .studio import MAX_TOKENS
 
 MAX_REWRITE = {"paraphrase": 8000, "replace": 30_000}  # characters
+MODEL_JOBS = 2  # at once
 UPDATE_EVERY = 0.08  # seconds
 
 Update = dict[str, Any]
+# Every thread that runs a model keeps buffers of its own, and Gradio would spread the work over forty.
+_WORKERS = ThreadPoolExecutor(MODEL_JOBS)
 
 
 def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Update]]:
@@ -30,7 +34,7 @@ def _paced(updates: Iterator[Update]) -> Iterator[Update]:
     """Some of the updates, and always the last. An error travels as data, which a forked process can send."""
     sent, update = 0.0, {}
     try:
-        for update in updates:
+        for update in iter(lambda: _WORKERS.submit(next, updates, None).result(), None):
             if time.monotonic() - sent > UPDATE_EVERY:
                 sent = time.monotonic()
                 yield update

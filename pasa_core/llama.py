@@ -116,7 +116,9 @@ class LeanLlama:
         x = self.source.model.embed_tokens(tokens.flatten()).float()
         cos, sin = (part[:, None] for part in self.source.model.rotary_emb(x, positions))
         sin[..., : dim // 2].neg_()
-        for layer, keys, values, fresh in zip(self.layers, cache[:, 0], cache[:, 1], cache[..., -steps:, :], strict=True):
+        for layer, keys, values, fresh in zip(
+            self.layers, cache[:, 0], cache[:, 1], cache[..., -steps:, :], strict=True
+        ):
             qkv = layer.qkv(self.norm(x, layer.attention_gain)).view(rows, steps, -1, dim).transpose(1, 2)
             qk = qkv[:, :-shared]
             qk = (qk * cos).addcmul_(qk.roll(dim // 2, -1), sin)

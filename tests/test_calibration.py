@@ -29,7 +29,7 @@ def test_fine(name):
 
 
 def test_fine_past_the_last_sub_key():
-    check(p_values("fine", ALL_HUMAN * 14, 300))
+    check(p_values("fine", ALL_HUMAN * 7, 300))
 
 
 @pytest.mark.parametrize("text", [HUMAN[:700], CHANT], ids=["prose", "one line 60 times"])

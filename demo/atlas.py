@@ -11,7 +11,7 @@ from pasa_core.lexicon import lexicon_of
 from pasa_core.map_files import find_map
 
 COLOURS = 12
-DRAWN_POINTS = 2200  # the most frequent; the others appear when a text uses them
+DRAWN_POINTS = 1200  # the most frequent, since each slows every frame; others appear when a text uses them
 SUGGESTIONS = 6
 
 

@@ -25,7 +25,7 @@ function background(atlas) {
   if (!backgrounds.has(atlas)) {
     const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
     const traces = [...new Set(atlas.colour)].map((shade) =>
-      dots(atlas, atlas.drawn.filter((point) => atlas.colour[point] === shade), "clusters", { size: 4, color: faint(shade, 0.28) }));
+      dots(atlas, atlas.drawn.filter((point) => atlas.colour[point] === shade), "clusters", { size: 5, color: faint(shade, 0.3) }));
     const labels = atlas.regions.map((name, region) => {
       const middle = (values) => median(values.filter((_, point) => atlas.region[point] === region));
       return { x: middle(atlas.x), y: middle(atlas.y), text: inert(name), showarrow: false, font: { size: 11 } };

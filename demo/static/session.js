@@ -95,10 +95,10 @@ const pause = (delay) => new Promise((resolve) => setTimeout(resolve, delay));
 export function update(changes) {
   if ("text" in changes && changes.text !== session.text) session.weakness = "";
   Object.assign(session, changes);
+  detect(); // first, so that the server works while the page repaints
   if ("text" in changes) emit("text");
   if ("context" in changes) emit("context");
   if ("note" in changes) say();
-  detect();
 }
 
 export function rememberSettings(context) {

@@ -22,9 +22,9 @@ class Section(TypedDict):
 
 def figure(title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
     """The axes take plotly's options, with a plain string as `title`."""
-    x, y = (_AXIS | axis | {"title": {"text": axis.get("title", "")}} for axis in (x, y))
+    x, y = (_AXIS | axis | {"title": {"text": axis.get("title", ""), "standoff": 8}} for axis in (x, y))
     layout = {"title": {"text": title, "font": {"size": 15}}, "xaxis": x, "yaxis": y, "plot_bgcolor": "#fff"}
-    return {"data": traces, "layout": layout | {"margin": {"l": 60, "r": 10, "t": 44, "b": 50}}}
+    return {"data": traces, "layout": layout | {"margin": {"l": 60, "r": 10, "t": 44, "b": 66}}}
 
 
 def with_interval(figures: list[float], form: str = ".2f") -> str:

@@ -5,7 +5,7 @@ import pytest
 from conftest import ALL_HUMAN, HUMAN, MARKED
 from scipy import special, stats
 
-from pasa_core import Watermark, gamma
+from pasa_core import Watermark, fine, gamma
 
 CHANT = "We march all day and we sing all night, over the hills and far out of sight.\n" * 60
 TEXTS = {"prose": HUMAN, "one line 60 times": CHANT, "searched for parts": ALL_HUMAN, "another key's": MARKED}
@@ -28,8 +28,9 @@ def test_fine(name):
     check(p_values("fine", TEXTS[name], 2000))
 
 
-def test_fine_past_the_last_sub_key():
-    check(p_values("fine", ALL_HUMAN * 7, 300))
+def test_fine_past_the_last_sub_key(monkeypatch):
+    monkeypatch.setattr(fine, "caution", lambda *_: 1.0)  # its margin would hide a clock counted twice
+    check(p_values("fine", ALL_HUMAN * 14, 300))
 
 
 @pytest.mark.parametrize("text", [HUMAN[:700], CHANT], ids=["prose", "one line 60 times"])

@@ -33,7 +33,7 @@ def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
 
     def watched(q: Tensor, rows: Sequence[int]) -> list[int]:
         masses = sampler.masses(q)[0].astype(float)
-        clocks = sampler.pickers[0].clocks()
+        clocks = sampler.pickers[0].clocks(np.arange(cluster_map.size + 1))
         (token,) = sampler(q, rows)
         if len(written) in SHOWN_STEPS:
             rates = auxiliary(masses, watermark.profile.alpha) if watermark.scheme == "paper" else masses

@@ -29,17 +29,21 @@ class FinePicker:
 
     def _bank(self, context: int) -> np.ndarray:
         if (self.sub_key, context) not in self.remaining:
-            u = self.key.uniform("fine", context, self.sub_key, np.arange(self.no_word + 1))
-            bank = self.remaining[self.sub_key, context] = -np.log1p(-u).astype(np.float32)
+            bank = self.remaining[self.sub_key, context] = np.full(self.no_word + 1, np.nan, np.float32)
             bank[self.no_word] = self.rng.exponential()  # punctuation is left to chance, so answers differ
         return self.remaining[self.sub_key, context]
 
-    def clocks(self) -> np.ndarray:
-        return np.where(self.paired, self._bank(1 + self.previous), self._bank(ALONE))
+    def clocks(self, clusters: np.ndarray) -> np.ndarray:
+        paired = self.paired[clusters]
+        clocks = np.where(paired, self._bank(1 + self.previous)[clusters], self._bank(ALONE)[clusters])
+        if len(unused := np.isnan(clocks).nonzero()[0]):
+            contexts = np.where(paired[unused], 1 + self.previous, ALONE)
+            clocks[unused] = -np.log(1 - self.key.uniform("fine", contexts, self.sub_key, clusters[unused]))
+        return clocks
 
     def pick(self, masses: np.ndarray) -> int:
-        candidates = np.flatnonzero(masses > 0)
-        clocks, rates = self.clocks()[candidates], masses[candidates].astype(float)
+        (candidates,) = (masses > 0).nonzero()
+        clocks, rates = self.clocks(candidates), masses[candidates].astype(float)
         times = clocks / rates
         first = times.argmin()
         clocks = np.maximum(clocks - rates * times[first], 0)

@@ -6,6 +6,8 @@ Decoding is bound by reading the weights, so one byte a weight is what makes it 
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -14,10 +16,12 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention, silu
 
 BLOCK = 64
-# An orthogonal mix of inputs. It spreads the few huge activations that would swamp eight bits.
+# An orthogonal mix of each matrix's inputs. It spreads the few huge activations that would swamp eight bits.
 ROTATION = torch.tensor(hadamard(BLOCK) / BLOCK**0.5, dtype=torch.float32)
+ZERO = torch.zeros(())
 NARROWEST_INT8 = 960  # hidden size. SmolLM2-135M, at 576, strays 0.015 nats in eight bits
 CACHE_GROWTH = 256  # positions
+int8_product = torch.ops.quantized.linear_dynamic.op  # past a Python wrapper that takes 4% of a step
 
 
 def supports(config: Any) -> bool:
@@ -34,11 +38,16 @@ def supports(config: Any) -> bool:
 
 
 def rotate(x: Tensor) -> Tensor:
-    return (x.reshape(-1, BLOCK) @ ROTATION).view(x.shape)
+    return x.reshape(-1, BLOCK).mm(ROTATION).view_as(x)
+
+
+def pair_up(x: Tensor, dim: int) -> Tensor:
+    """Put the two numbers that a position turns together side by side, in each head, to be one complex number."""
+    return x.unflatten(-1, (-1, 2, dim // 2)).mT.flatten(-3)
 
 
 class Int8Linear:
-    """`x @ weight.T`, with eight bits for each weight and each activation."""
+    """`x @ weight.T` for a rotated `x`, with eight bits for each weight and each activation."""
 
     def __init__(self, weight: Tensor) -> None:
         weight = rotate(weight.float())
@@ -51,18 +60,17 @@ class Int8Linear:
         self.packed = torch.ops.quantized.linear_prepack(quantized, None)
 
     def __call__(self, x: Tensor) -> Tensor:
-        x = rotate(x)
-        if len(x) == 1:
-            return torch.ops.quantized.linear_dynamic(x, self.packed, False)
+        if x.shape[0] == 1:
+            return int8_product(x, self.packed, False)
         peak = x.abs().amax(1, keepdim=True).clamp_min_(1e-12)  # the kernel has one scale for all rows
-        return torch.ops.quantized.linear_dynamic(x.div_(peak), self.packed, False).mul_(peak)
+        return int8_product(x.div_(peak), self.packed, False).mul_(peak)
 
 
 class HalfLinear:
-    """`x @ weight.T` with 16-bit weights: slower, but all but exact."""
+    """The same with 16-bit weights: slower, but all but exact."""
 
     def __init__(self, weight: Tensor) -> None:
-        self.packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), None)
+        self.packed = torch.ops.quantized.linear_prepack_fp16(rotate(weight.float()), None)
 
     def __call__(self, x: Tensor) -> Tensor:
         return torch.ops.quantized.linear_dynamic_fp16(x, self.packed)
@@ -72,7 +80,10 @@ class Layer:
     def __init__(self, source: Any, linear: type[Int8Linear | HalfLinear]) -> None:
         attention, mlp = source.self_attn, source.mlp
         self.attention_gain = source.input_layernorm.weight.float()
-        self.qkv = linear(torch.cat([attention.q_proj.weight, attention.k_proj.weight, attention.v_proj.weight]))
+        qk = pair_up(torch.cat([attention.q_proj.weight, attention.k_proj.weight]).T, attention.head_dim)
+        self.qkv = linear(
+            torch.cat([qk.T, rotate(attention.v_proj.weight.T.float().contiguous()).T])
+        )  # so `out` needs none
         self.out = linear(attention.o_proj.weight)
         self.mlp_gain = source.post_attention_layernorm.weight.float()
         self.gate_up = linear(torch.cat([mlp.gate_proj.weight, mlp.up_proj.weight]))
@@ -98,13 +109,16 @@ class LeanLlama:
         Every later position attends to the first, whose activations are too extreme for eight bits.
         """
         output = self.source(torch.tensor([[token]]), use_cache=True)
-        cache = [torch.cat([layer.keys, layer.values]) for layer in output.cache.layers]
-        return torch.stack(cache)[:, :, :, 0].float(), output.logits[0].float()
+        dim, layers = self.config.head_dim, output.cache.layers
+        cache = [torch.cat([pair_up(layer.keys, dim), rotate(layer.values.float())]) for layer in layers]
+        return torch.stack(cache)[:, :, :, 0], output.logits[0].float()
 
     def norm(self, x: Tensor, gain: Tensor) -> Tensor:
-        if len(x) == 1:  # one stream is bound by the number of operations, and this takes half as many
-            return (x * gain).mul_((torch.linalg.vector_norm(x).item() ** 2 / len(gain) + self.epsilon) ** -0.5)
-        return torch.rms_norm(x, gain.shape, gain, self.epsilon)
+        """Normalised and rotated."""
+        if x.shape[0] == 1:  # one stream is bound by the number of operations, and this takes half as many
+            scale = (torch.linalg.vector_norm(x).item() ** 2 / x.shape[1] + self.epsilon) ** -0.5
+            return rotate(torch.addcmul(ZERO, x, gain, value=scale))
+        return rotate(torch.rms_norm(x, gain.shape, gain, self.epsilon))
 
     def forward(self, tokens: Tensor, positions: Tensor, cache: Tensor, mask: Tensor | None) -> Tensor:
         """Logits after `tokens` [row, step], which fill the last slots of `cache`.
@@ -114,22 +128,24 @@ class LeanLlama:
         (rows, steps), heads, dim = tokens.shape, self.config.num_attention_heads, self.config.head_dim
         shared = self.config.num_key_value_heads
         x = self.source.model.embed_tokens(tokens.flatten()).float()
-        cos, sin = (part[:, None] for part in self.source.model.rotary_emb(x, positions))
-        sin[..., : dim // 2].neg_()
+        turns = torch.ones(rows * steps, heads + 2 * shared, dim // 2, dtype=torch.complex64)
+        turns[:, :-shared] = torch.complex(*self.source.model.rotary_emb(x, positions.view(-1, 1)))[..., : dim // 2]
+        turns = turns.flatten(1)
+        # Every layer works in this one buffer, so that its views are made once.
+        turned = torch.empty_like(turns)
+        qkv = turned.view(torch.float32).view(rows, steps, -1, dim).transpose(1, 2)
+        queries, kv = qkv[:, :heads], qkv[:, heads:].unflatten(1, (2, shared)).transpose(0, 1)
+        if steps == 1:  # heads that share keys go in as a run of queries, so the cache is read once
+            queries = queries.view(rows, shared, -1, dim)
         for layer, keys, values, fresh in zip(
             self.layers, cache[:, 0], cache[:, 1], cache[..., -steps:, :], strict=True
         ):
-            qkv = layer.qkv(self.norm(x, layer.attention_gain)).view(rows, steps, -1, dim).transpose(1, 2)
-            qk = qkv[:, :-shared]
-            qk = (qk * cos).addcmul_(qk.roll(dim // 2, -1), sin)
-            torch.stack([qk[:, heads:], qkv[:, -shared:]], out=fresh)
-            if steps == 1:  # heads that share keys go in as a run of queries, so the cache is read once
-                mixed = scaled_dot_product_attention(qk[:, :heads].reshape(rows, shared, -1, dim), keys, values, mask)
-            else:
-                mixed = scaled_dot_product_attention(qk[:, :heads], keys, values, mask, enable_gqa=True).transpose(1, 2)
-            x += layer.out(mixed.reshape(rows * steps, -1))
+            torch.mul(layer.qkv(self.norm(x, layer.attention_gain)).view(torch.complex64), turns, out=turned)
+            fresh.copy_(kv)
+            mixed = scaled_dot_product_attention(queries, keys, values, mask, enable_gqa=True)
+            x += layer.out((mixed if steps == 1 else mixed.transpose(1, 2)).reshape(x.shape[0], -1))
             gate, up = layer.gate_up(self.norm(x, layer.mlp_gain)).chunk(2, 1)
-            x += layer.down(silu(gate).mul_(up))
+            x += layer.down(rotate(silu(gate).mul_(up)))
         return self.head(self.norm(x.view(rows, steps, -1)[:, -1], self.head_gain))
 
 
@@ -144,15 +160,22 @@ class LeanBatch:
         config = model.config
         shape = (len(model.layers), 2, len(prompts), config.num_key_value_heads)
         self.cache = torch.zeros(*shape, self.used + CACHE_GROWTH, config.head_dim)
-        self.logits = torch.cat([self._read(row, prompt) for row, prompt in enumerate(prompts)])
+        self.logits = torch.cat([self._read(row, prompt, prompts[0]) for row, prompt in enumerate(prompts)])
 
-    def _read(self, row: int, prompt: Sequence[int]) -> Tensor:
+    def _read(self, row: int, prompt: Sequence[int], first_prompt: Sequence[int]) -> Tensor:
+        """Fill the row's cache. What it shares with the first row, such as a chat template, is not read again."""
         cache = self.cache[:, :, row : row + 1, :, self.used - len(prompt) : self.used]
-        cache[:, :, 0, :, 0], logits = self.model.first_position(prompt[0])
-        if len(prompt) == 1:
-            return logits
+        known = sum(takewhile(bool, map(eq, prompt[:-1], first_prompt))) if row else 0
+        if known:
+            cache[..., :known, :] = self.cache[:, :, :1, :, self.used - len(first_prompt) :][..., :known, :]
+        else:
+            known = 1
+            cache[:, :, 0, :, 0], logits = self.model.first_position(prompt[0])
+            if len(prompt) == 1:
+                return logits
         slots = torch.arange(len(prompt))
-        return self.model.forward(torch.tensor([prompt[1:]]), slots[None, 1:], cache, slots <= slots[1:, None])
+        mask = slots <= slots[known:, None]
+        return self.model.forward(torch.tensor([prompt[known:]]), slots[None, known:], cache, mask)
 
     def advance(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
         """Keep only `rows`, append one token to each, and update `logits`."""

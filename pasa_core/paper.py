@@ -36,15 +36,16 @@ class PaperPicker:
         self.profile, self.key, self.rng = profile, key, rng
         self.history: list[int] = []
 
-    def clocks(self) -> np.ndarray:
-        return context_clocks(self.key, self.history[-self.profile.window :], self.profile.map.size + 1)[:, 0]
+    def clocks(self, clusters: np.ndarray) -> np.ndarray:
+        return context_clocks(self.key, self.history[-self.profile.window :], self.profile.map.size + 1)[clusters, 0]
 
     def pick(self, masses: np.ndarray) -> int:
         masses = masses.astype(float)
         if len(self.history) < self.profile.window:
             cluster = self._draw(masses)
         else:
-            cluster = int(np.argmax(auxiliary(masses, self.profile.alpha) / self.clocks()))  # argmax(log P + Gumbel)
+            rates = auxiliary(masses, self.profile.alpha)
+            cluster = int(np.argmax(rates / self.clocks(np.arange(len(rates)))))  # argmax(log P + Gumbel)
             if cluster == len(masses):
                 cluster = self._draw(np.maximum(masses - self.profile.alpha, 0))
         self.history.append(cluster)

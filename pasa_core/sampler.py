@@ -41,11 +41,13 @@ def distribution(logits: Tensor, sampling: Sampling) -> Tensor:
     return q.zero_().scatter_(1, tokens, top / top.sum(1, keepdim=True))
 
 
-def draw(weights: Tensor, rng: np.random.Generator) -> Tensor:
+def draw(weights: Tensor, rng: np.random.Generator, among: Tensor | None = None) -> Tensor:
     """An index in proportion to `weights`, left on their device. A weight of zero is never drawn."""
-    possible = weights.nonzero()[:, 0]
-    reached = weights[possible].cumsum(0)
-    return possible[torch.searchsorted(reached, reached[-1] * rng.random())]
+    possible = (weights.nonzero() if among is None else among.take(weights.take(among).nonzero())).view(-1)
+    if possible.numel() == 1:
+        return possible[0]
+    reached = weights.take(possible).cumsum(0)
+    return possible.take(torch.searchsorted(reached, reached[-1] * rng.random()))
 
 
 class PlainSampler:
@@ -68,17 +70,15 @@ class ClusterSampler:
         """Qf [row, cluster]."""
         if len(self.clusters) != q.shape[1]:  # the first step tells the device and the output layer's width
             self.clusters = torch.from_numpy(self.map.clusters_for(q.shape[1])).to(q.device)
-            self.by_cluster = self.clusters.argsort(stable=True)
-            self.bounds = [0, *self.clusters.bincount(minlength=self.map.states).cumsum(0).tolist()]
+            sizes = self.clusters.bincount(minlength=self.map.states)
+            self.members = self.clusters.argsort(stable=True).split(sizes.tolist())
         return cluster_masses(q, self.clusters, self.map.states)
 
     def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
         tokens = []
         for weights, masses, row in zip(q, self.masses(q), rows, strict=True):
             picker = self.pickers[row]
-            cluster = picker.pick(masses)
-            members = self.by_cluster[self.bounds[cluster] : self.bounds[cluster + 1]]
-            tokens.append(members[draw(weights[members], picker.rng)])
+            tokens.append(draw(weights, picker.rng, self.members[picker.pick(masses)]))
         return torch.stack(tokens).tolist()
 
 

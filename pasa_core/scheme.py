@@ -23,7 +23,7 @@ class Picker(Protocol):
     def pick(self, masses: np.ndarray) -> int:
         """The cluster to draw the next token from, given Qf."""
 
-    def clocks(self) -> np.ndarray:
+    def clocks(self, clusters: np.ndarray) -> np.ndarray:
         """The Exp(1) numbers of the next pick, for display: the smallest for its probability wins."""
 
 

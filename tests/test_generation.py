@@ -71,7 +71,7 @@ def test_a_ragged_batch_stays_close_to_a_plain_float32_pass(name, path, bound):
     if path == "lean" and not model.lean:
         pytest.skip("this processor takes the ordinary path")
     exact = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    text, lengths = model.encode_prompt("Quote Lincoln.") + model.tokenizer.encode(HUMAN)[:60], [50, 1, 44]
+    text, lengths = model.encode_prompt("Quote Lincoln.") + model.tokenizer.encode(HUMAN)[:60], [44, 1, 50, 40]
     truth = exact(torch.tensor([text])).logits[0].log_softmax(1)
     prompts, divergences = [text[:length] for length in lengths], []
     batch = model.start(prompts) if path == "lean" else OrdinaryBatch(exact, prompts)

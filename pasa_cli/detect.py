@@ -6,16 +6,28 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Option
 
-from pasa_core import Detection, PasaError, Watermark
+from pasa_core import Detection, PasaError
 from pasa_core.limits import check_fpr
 from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
 from pasa_core.progress import track
-from pasa_core.records import Bad, is_table, read_texts
+from pasa_core.records import is_table, read_texts
 from pasa_core.settings import DEFAULT_FPR
 
-from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Surrogate, Window, complain, printable
+from .batch import Batch
+from .options import (
+    Alpha,
+    Clusters,
+    MapFile,
+    Model,
+    ProfileFile,
+    Scheme,
+    Surrogate,
+    Window,
+    chosen_watermark,
+    printable,
+)
 
 CSV_COLUMNS = ("watermarked", "score", "threshold", "p_value", "too_short", "verdict", "scheme", "key_fingerprint")
 HIGHLIGHTS = ("cyan", "green", "yellow", "magenta", "blue", "red")
@@ -23,6 +35,7 @@ MOST_SHOWN = 20_000  # characters
 
 
 def detect(
+    context: Context,
     files: Annotated[list[Path], Argument(help="Text, JSONL or CSV files, folders, or - for standard input.")],
     scheme: Scheme = None,
     fpr: Annotated[float, Option(help="The false-alarm rate: 0.001 is 0.1%.")] = DEFAULT_FPR,
@@ -42,25 +55,15 @@ def detect(
     check_fpr(fpr)
     if as_json and as_csv:
         raise PasaError("Choose either --json or --csv.")
-    settings = {"clusters": clusters, "cluster_map": cluster_map, "alpha": alpha, "window": window}
-    watermark = Watermark(None, scheme, model=model, profile=profile, surrogate=surrogate, **settings)  # type: ignore[arg-type]
+    watermark = chosen_watermark(context)
     watermark.detect("")  # a missing map or tokenizer fails once, not on every row
     single = len(files) == 1 and not files[0].is_dir() and not is_table(files[0])
     tokens = single if tokens is None else tokens
     table = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     if as_csv:
         table.writerow(["id", *CSV_COLUMNS])
-    done = failed = 0
-    for row in track(read_texts(files, field), "Texts", show=not single and not sys.stdout.isatty()):
-        try:
-            if isinstance(row, Bad):
-                raise PasaError(row)
-            found = watermark.detect(row.fields[field], fpr)
-        except PasaError as error:
-            failed += 1
-            complain(row if isinstance(row, Bad) else f"{row.place}: {error}")
-            continue
-        done += 1
+    rows, batch = track(read_texts(files, field), "Texts", show=not single and not sys.stdout.isatty()), Batch()
+    for row, found in batch.each(rows, lambda row: watermark.detect(row.fields[field], fpr)):
         if as_json:
             print(json.dumps({"id": row.id} | found.to_dict(tokens=tokens)))
         elif as_csv:
@@ -69,10 +72,7 @@ def detect(
             _show(row.fields[field], found)
         else:
             print(printable(f"{row.id}: {found.verdict} ({_figures(found)})"))
-    if failed:
-        raise Exit(1)
-    if not done:
-        raise PasaError(f"There are no texts in {', '.join(map(str, files))}.")
+    batch.finish()
 
 
 def _inert(cell: object) -> object:

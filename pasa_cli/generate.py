@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Option
 
 from pasa_core import PasaError, Watermark
 from pasa_core.limits import check_prompt, check_seed
@@ -15,12 +15,14 @@ from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
 from pasa_core.progress import track
 from pasa_core.records import Bad, Row, read_texts
 
-from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Window, complain, printable
+from .batch import Batch
+from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Window, chosen_watermark, complain, printable
 
-BATCH = 16
+AT_ONCE = 16  # prompts
 
 
 def generate(
+    context: Context,
     prompt: Annotated[str | None, Argument(help="A question, or for a base model the opening of a text.")] = None,
     prompts: Annotated[Path | None, Option(help="JSONL or CSV with `prompt`; prints JSONL with `text` added.")] = None,
     scheme: Scheme = None,
@@ -39,16 +41,7 @@ def generate(
     """Write marked text. Only the text goes to standard output."""
     if (prompt is None) == (prompts is None):
         raise PasaError("Give either a prompt or --prompts FILE.")
-    marker = Watermark(
-        None,
-        scheme,
-        model=model,
-        profile=profile,
-        clusters=clusters,
-        cluster_map=cluster_map,
-        alpha=alpha,
-        window=window,
-    )
+    marker = chosen_watermark(context)
     options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
     marker.sampling(watermark=watermark, **options)
     check_seed(seed)
@@ -68,28 +61,18 @@ def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, 
     from pasa_core.models import load_model
 
     model, length = load_model(marker.model), marker.sampling(**options).max_tokens
-    failed = False
 
-    def usable() -> Iterator[Row]:
-        nonlocal failed
-        for row in track(rows, "Prompts"):
-            try:
-                if isinstance(row, Bad):
-                    raise PasaError(row)
-                if "text" in row.fields:
-                    raise PasaError("It has a field `text` already, which would be lost. Rename that field.")
-                check_prompt(row.fields["prompt"])
-                model.check_room(model.encode_prompt(row.fields["prompt"]), length)
-                yield row
-            except PasaError as error:
-                failed = True
-                complain(row if isinstance(row, Bad) else f"{row.place}: {error}")
+    def check(row: Row) -> None:
+        if "text" in row.fields:
+            raise PasaError("It has a field `text` already, which would be lost. Rename that field.")
+        check_prompt(row.fields["prompt"])
+        model.check_room(model.encode_prompt(row.fields["prompt"]), length)
 
-    waiting = usable()
-    while batch := list(islice(waiting, BATCH)):
-        *_, drafts = marker.drafts([row.fields["prompt"] for row in batch], seed=seed, **options)
-        for row, draft in zip(batch, drafts, strict=True):
+    batch = Batch()
+    waiting = (row for row, _ in batch.each(track(rows, "Prompts"), check))
+    while some := list(islice(waiting, AT_ONCE)):
+        *_, drafts = marker.drafts([row.fields["prompt"] for row in some], seed=seed, **options)
+        for row, draft in zip(some, drafts, strict=True):
             print(json.dumps(row.fields | {"text": draft.text}, ensure_ascii=False), flush=True)
         seed = None if seed is None else seed + 1
-    if failed:
-        raise Exit(1)
+    batch.finish()

@@ -22,8 +22,6 @@ def _rows(files: list[Path], field: str) -> list[Row]:
         if isinstance(row, Bad):
             raise PasaError(row)
         rows.append(row)
-    if not rows:
-        raise PasaError(f"There are no texts in {', '.join(map(str, files))}.")
     return rows
 
 

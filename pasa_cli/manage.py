@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from pasa_core import PasaError, Watermark
 from pasa_core.clusters import DEFAULT_SIZE, check_scheme, check_size
@@ -14,7 +14,7 @@ from pasa_core.map_files import map_name, write_map
 from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
 from pasa_core.storage import key_path, maps_folder, write_whole
 
-from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Surrogate, Window
+from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Surrogate, Window, chosen_watermark
 
 profiles = Typer(help="All that detection needs, except the key, in one file.")
 maps = Typer(help="Cluster maps.")
@@ -33,6 +33,7 @@ def _check_free(path: Path) -> None:
 
 @profiles.command("export")
 def export_profile(
+    context: Context,
     file: Annotated[Path, Argument()] = Path("pasa-profile.json"),
     scheme: Scheme = None,
     model: Model = None,
@@ -44,9 +45,7 @@ def export_profile(
 ) -> None:
     """Write the profile for these settings."""
     _check_free(file)
-    settings = {"clusters": clusters, "cluster_map": cluster_map, "alpha": alpha, "window": window}
-    watermark = Watermark(None, scheme, model=model, surrogate=surrogate, **settings)  # type: ignore[arg-type]
-    write_whole(file, watermark.profile.to_bytes())
+    write_whole(file, chosen_watermark(context).profile.to_bytes())
     print(file)
 
 

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import regex
 from tqdm import tqdm
-from typer import Option
+from typer import Context, Option
+
+from pasa_core import Watermark
 
 _PAPER = "The paper scheme"
 _MAPS = "Maps and profiles"
@@ -19,6 +21,12 @@ MapFile = Annotated[Path | None, Option("--map", help="A map: .npz, or the autho
 Alpha = Annotated[float, Option(help="α, the cap on a cluster's mass.", rich_help_panel=_PAPER)]
 Window = Annotated[int, Option("--window", "-w", help="w, the tokens of context.", rich_help_panel=_PAPER)]
 Surrogate = Annotated[str | None, Option(help="The model that detection replays with.", rich_help_panel=_PAPER)]
+
+
+def chosen_watermark(context: Context) -> Watermark:
+    """The user's key, with those of the options above that the command takes."""
+    names = ("scheme", "model", "profile", "clusters", "cluster_map", "alpha", "window", "surrogate")
+    return Watermark(**{name: context.params[name] for name in names if name in context.params})
 
 
 def printable(text: str) -> str:

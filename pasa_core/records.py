@@ -56,13 +56,19 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 
 
-def read_texts(paths: Iterable[Path], field: str) -> Iterator[Row | Bad]:
+def read_texts(paths: Sequence[Path], field: str) -> Iterator[Row | Bad]:
     """Every text, in order, as `fields[field]`. A plain file is one text; `-` is standard input."""
+    rows = _read_each(paths, field)
+    yield next(rows, Bad(f"There are no texts in {', '.join(map(str, paths))}."))
+    yield from rows
+
+
+def _read_each(paths: Iterable[Path], field: str) -> Iterator[Row | Bad]:
     for path in paths:
         try:
             if path.is_dir():
                 inside = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith(".")]
-                yield from read_texts([entry for entry in inside if not (entry.is_symlink() and entry.is_dir())], field)
+                yield from _read_each([entry for entry in inside if not (entry.is_symlink() and entry.is_dir())], field)
             elif is_table(path):
                 yield from read_rows(path, [field])
             else:

@@ -20,7 +20,8 @@ COLOURS = {
 SETTINGS = {
     "chat": "An instruct model answers prompts: 200 tokens at temperature 0.8, top-p 0.95.",
     "continuation": "A base model continues 30 tokens of news: 200 tokens at temperature 1.",
-    "long": "Answers of 1,500 tokens, and 200-token excerpts from their start and their end.",
+    "long-continuation": "Continuations of 1,500 tokens, and 200-token excerpts from their start and their end.",
+    "long-chat": "The same for chat answers, which may not stop. A small model has long run out of words by then.",
 }
 READING = (
     " Each cell is the share detected at 1% false positives, its 95% interval, and the number of texts. “Kept” is the"
@@ -35,7 +36,7 @@ def sections(results: dict[str, Any]) -> list[Section]:
     for setting, note in SETTINGS.items():
         cells = [cell for cell in results["cells"] if cell["setting"] == setting]
         if main := [cell for cell in cells if cell["method"] in COLOURS]:
-            found.append(Section(title=setting.title(), note=note + READING, rows=_grid(main), figures=_figures(main)))
+            found.append(Section(title=setting.replace("-", " ").capitalize(), note=note + READING, rows=_grid(main), figures=_figures(main)))
         if variants := [cell for cell in cells if cell["method"] not in COLOURS]:
             attacks = {cell["attack"] for cell in variants}
             defaults = [cell for cell in main if cell["method"] in ("fine", "paper") and cell["attack"] in attacks]
@@ -77,7 +78,7 @@ def _along(cells: list[Cell], kind: str, clean_at: int, value: Callable[[Cell], 
 
 
 def _figures(cells: list[Cell]) -> list[dict[str, Any]]:
-    if cells[0]["setting"] == "long":
+    if cells[0]["setting"].startswith("long"):
         return []
     figures = []
     for attack in ("clean", "replace-50", "span-50", "paraphrase-50"):

@@ -29,7 +29,8 @@ from .store import Store
 SETTINGS = {
     "chat": Sampling(200, 0.8, 0.95),
     "continuation": Sampling(200, 1.0, 1.0),
-    "long": Sampling(1500, 0.8, 0.95, may_stop=False),  # chat
+    "long-chat": Sampling(1500, 0.8, 0.95, may_stop=False),
+    "long-continuation": Sampling(1500, 1.0, 1.0, may_stop=False),
 }
 OPENING_TOKENS = 30
 MOST_TRIES = 4  # for each full-length text
@@ -71,10 +72,10 @@ class Experiment:
         self.method = cache(lambda setting, name: method(name, self.model(setting), protocol.surrogate))
 
     def model(self, setting: str) -> str:
-        return self.protocol.base_model if setting == "continuation" else self.protocol.chat_model
+        return self.protocol.base_model if "continuation" in setting else self.protocol.chat_model
 
     def prompt(self, setting: str, number: int) -> str:
-        if setting == "continuation":
+        if "continuation" in setting:
             return self._cut(setting, self.protocol.openings[number % len(self.protocol.openings)], OPENING_TOKENS)
         return self.protocol.prompts[number % len(self.protocol.prompts)]
 
@@ -156,7 +157,7 @@ class Experiment:
         @torch.inference_mode()
         def work(rows: list[dict[str, Any]], first: int) -> list[float]:
             model = load_model(self.protocol.judge)
-            encode = model.tokenizer.encode if setting == "continuation" else model.encode_prompt
+            encode = model.tokenizer.encode if "continuation" in setting else model.encode_prompt
             texts = [model.tokenizer.encode(row["text"], add_special_tokens=False) for row in rows]
             batch, surprisals = model.start([encode(row["prompt"]) for row in rows]), []
             for tokens in zip(*texts, strict=False):

@@ -73,7 +73,7 @@ PLANS = {
     "attacks": Plan(attacks=("clean", *FURTHER)),
     "ablation": Plan(("fine", "paper", *VARIANTS), ("clean", "delete-30", "replace-50"), ("chat",)),
     "quality": Plan(("unmarked", *MARKED), quality=True),
-    "long": Plan(("fine",), ("clean", "first-200", "last-200"), ("long",)),
+    "long": Plan(("fine",), ("clean", "first-200", "last-200"), ("long-continuation", "long-chat")),
 }
 
 

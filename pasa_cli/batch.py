@@ -1,0 +1,36 @@
+"""Going through a file's rows, where a bad one is reported and the rest go on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from typer import Exit
+
+from pasa_core import PasaError
+from pasa_core.records import Bad, Row
+
+from .options import complain
+
+Outcome = TypeVar("Outcome")
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.failed = False
+
+    def each(self, rows: Iterable[Row | Bad], work: Callable[[Row], Outcome]) -> Iterator[tuple[Row, Outcome]]:
+        for row in rows:
+            if isinstance(row, Bad):
+                self._report(row)
+                continue
+            try:
+                yield row, work(row)
+            except PasaError as error:
+                self._report(f"{row.place}: {error}")
+
+    def _report(self, message: str) -> None:
+        self.failed = True
+        complain(message)
+
+    def finish(self) -> None:
+        if self.failed:
+            raise Exit(1)

@@ -43,11 +43,18 @@ def page_call(studio: Studio) -> Callable[..., str]:
 
 def add_endpoints(studio: Studio) -> None:
     # `key` comes last: Gradio logs the arguments of a call that has too few.
-    def detect(request: gr.Request, text: str, scheme: str = "fine", fpr: float = DEFAULT_FPR, key: str = "") -> dict:
+    def detect(
+        request: gr.Request,
+        text: str,
+        scheme: str = "fine",
+        fpr: float = DEFAULT_FPR,
+        assisted: bool = False,
+        key: str = "",
+    ) -> dict:
         """Test a text for the watermark of `key`. On your own machine, leave `key` out to use your own."""
         with _as_gradio_error():
-            watermark = studio.watermark(Context(key, scheme=scheme), request)
-            check_page_text(text, scheme)
+            watermark = studio.watermark(Context(key, scheme=scheme, assisted=assisted), request)
+            check_page_text(text, surrogate=watermark.needs_surrogate)
             return watermark.detect(text, fpr).to_dict()
 
     def generate(

@@ -19,11 +19,11 @@ from pasa_lab.attacks import MODEL_FREE
 from pasa_lab.edits import wording_kept
 
 from .atlas import atlas_of
-from .studio import MAX_TEXT, MAX_TOKENS, Context, Studio, check_page_text
+from .studio import MAX_SURROGATE_TEXT, MAX_TEXT, MAX_TOKENS, Context, Studio, check_page_text
 
 MOST_TRIES = 8
 LONG_TEXT = 30_000  # characters
-SLOW_CALLS = 8  # at once: `paper`, or a long text
+SLOW_CALLS = 8  # at once: with the surrogate, or on a long text
 
 
 @cache
@@ -55,7 +55,7 @@ class Live:
             "model": studio.model,
             "scheme": studio.profile.scheme if studio.profile else "fine",
             "sampling": {scheme: asdict(sampling) for scheme, sampling in DEFAULT_SAMPLING.items()},
-            "limits": {"text": MAX_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
+            "limits": {"text": MAX_TEXT, "surrogate": MAX_SURROGATE_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
             "token_fields": Token._fields,
             "examples": stored["examples"],
             "steps": stored["steps"],
@@ -69,12 +69,12 @@ class Live:
         check_fpr(fpr)
         check_number("tries", tries, 1, MOST_TRIES, whole=True)
         watermark = self._watermark(request, context)
-        check_page_text(text, watermark.scheme)
+        check_page_text(text, surrogate=watermark.needs_surrogate)
         for stored in stored_examples()["replays"] if watermark.scheme == "paper" and tries == 1 else ():
             known = (stored["text"], *(stored["view"][name] for name in ("key_fingerprint", "settings", "fpr")))
             if known == (text, watermark.key.fingerprint, watermark.profile.settings, fpr):
                 return stored["view"]  # the example opens without the surrogate
-        is_slow = watermark.scheme == "paper" or len(text) > LONG_TEXT
+        is_slow = watermark.needs_surrogate or len(text) > LONG_TEXT
         if is_slow and not self.slow_calls.acquire(blocking=False):
             raise PasaError("The server is busy with other long checks. Try again in a moment.")
         try:
@@ -95,17 +95,17 @@ class Live:
     def edit(self, request: Any, attack: str, text: str, strength: float) -> str:
         if attack not in MODEL_FREE:
             raise PasaError(f"The attack must be one of {', '.join(MODEL_FREE)}.")
-        check_page_text(text, "fine")
+        check_page_text(text)
         return self.studio.attacker.run(attack, [text], strength)[0]
 
     def kept(self, request: Any, before: str, after: str) -> float:
-        check_page_text(before, "fine")
-        check_page_text(after, "fine")
+        check_page_text(before)
+        check_page_text(after)
         return wording_kept(before, after)
 
     def read_file(self, request: Any, name: str, content: str) -> str:
         text, _ = decode(base64.b64decode(content), name)
-        check_page_text(text, "fine")
+        check_page_text(text)
         return text
 
     def load_profile(self, request: Any, content: str) -> dict[str, str]:

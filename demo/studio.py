@@ -16,7 +16,7 @@ from pasa_lab.attacks import Attacker
 
 DEMO_KEY = "pasa-public-demo-key"  # published: it marks the examples and nothing else
 PAPER_SIZES = (3, 4, 8, 16)
-MAX_TEXT = {"fine": 500_000, "paper": 30_000}  # characters
+MAX_TEXT, MAX_SURROGATE_TEXT = 500_000, 30_000  # characters
 MAX_TOKENS = 2048
 KEPT_PROFILES = 16
 FORWARDING_HEADERS = ("x-forwarded-for", "x-forwarded-host", "forwarded", "x-real-ip")
@@ -41,6 +41,7 @@ class Context:
     alpha: float = DEFAULT_ALPHA
     window: int = DEFAULT_WINDOW
     profile: str = ""  # the name of an uploaded one, which overrides the above
+    assisted: bool = False
 
 
 @dataclass
@@ -61,20 +62,21 @@ class Studio:
         key = DEMO_KEY if context.demo else context.key or self.key_for_operator(request)
         if key is None:
             raise PasaError("This server is shared, so it has no key for you. Send your own as `key`.")
+        return Watermark(key, assisted=bool(context.assisted), **self._settings(context))
+
+    def _settings(self, context: Context) -> dict[str, Any]:
         if context.profile:
             if context.profile not in self.uploads:
                 raise PasaError("The server no longer holds that profile. Load it again.")
-            return Watermark(key, model=self.model, profile=self.uploads[context.profile])
+            return {"model": self.model, "profile": self.uploads[context.profile]}
         if self.profile and self.profile.scheme == context.scheme and not context.example:
-            return Watermark(key, model=self.model, profile=self.profile)
-        model = None if context.example else self.model
+            return {"model": self.model, "profile": self.profile}
+        shared = {"scheme": context.scheme, "model": None if context.example else self.model}
         if context.scheme != "paper":
-            return Watermark(key, context.scheme, model=model)
+            return shared
         if context.clusters not in PAPER_SIZES:
             raise PasaError(f"K must be one of {PAPER_SIZES}.")
-        return Watermark(
-            key, "paper", model=model, clusters=context.clusters, alpha=context.alpha, window=context.window
-        )
+        return shared | {"clusters": context.clusters, "alpha": context.alpha, "window": context.window}
 
     def accept_profile(self, encoded: str) -> tuple[str, Profile]:
         """Keep a visitor's profile. It may bring a map and settings, but not make the server load another model."""
@@ -91,5 +93,6 @@ class Studio:
         return name, profile
 
 
-def check_page_text(text: str, scheme: str) -> None:
-    check_text(f"text for `{scheme}` on this server", text, MAX_TEXT[scheme])
+def check_page_text(text: str, *, surrogate: bool = False) -> None:
+    name, limit = ("text for a model to read", MAX_SURROGATE_TEXT) if surrogate else ("text", MAX_TEXT)
+    check_text(f"{name} on this server", text, limit)

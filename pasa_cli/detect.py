@@ -18,6 +18,7 @@ from pasa_core.settings import DEFAULT_FPR
 from .batch import Batch
 from .options import (
     Alpha,
+    Assisted,
     Clusters,
     MapFile,
     Model,
@@ -39,6 +40,7 @@ def detect(
     files: Annotated[list[Path], Argument(help="Text, JSONL or CSV files, folders, or - for standard input.")],
     scheme: Scheme = None,
     fpr: Annotated[float, Option(help="The false-alarm rate: 0.001 is 0.1%.")] = DEFAULT_FPR,
+    assisted: Assisted = False,
     as_json: Annotated[bool, Option("--json", help="One JSON result a line.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a text.")] = False,
     tokens: Annotated[bool | None, Option(help="List tokens in JSON.", show_default="for a single text")] = None,

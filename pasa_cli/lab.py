@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from pasa_core import PasaError, Watermark
+from pasa_core import PasaError
 from pasa_core.limits import check_number
 from pasa_core.records import Bad, Row, read_texts
 
-from .options import Model, ProfileFile, Scheme, Surrogate, printable
+from .options import Assisted, Model, ProfileFile, Scheme, Surrogate, chosen_watermark, printable
 
 _MODELS = "Models"
 LabModel = Annotated[str | None, Option(rich_help_panel=_MODELS)]
@@ -83,8 +83,10 @@ def evaluate(
 
 
 def calibrate(
+    context: Context,
     files: Annotated[list[Path], Argument(help="Texts written without your key. A `genre` field groups them.")],
     scheme: Scheme = None,
+    assisted: Assisted = False,
     keys: Annotated[int, Option(help="Random keys to try beside yours, to show the spread.")] = 0,
     field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
     out: Annotated[Path, Option(help="The folder for the reports.")] = Path("pasa-calibration"),
@@ -93,7 +95,7 @@ def calibrate(
 ) -> None:
     """Measure how often your key raises a false alarm on your texts."""
     check_number("--keys", keys, 0, 10_000, whole=True)
-    watermark, rows = Watermark(None, scheme, model=model, profile=profile), _rows(files, field)
+    watermark, rows = chosen_watermark(context), _rows(files, field)
     from pasa_lab import calibration, pages
 
     texts = [(str(row.get("genre") or "all"), row.fields[field]) for row in rows]

@@ -20,12 +20,13 @@ Clusters = Annotated[int | None, Option("--clusters", "-K", help="How many clust
 MapFile = Annotated[Path | None, Option("--map", help="A map: .npz, or the authors' .csv.", rich_help_panel=_MAPS)]
 Alpha = Annotated[float, Option(help="α, the cap on a cluster's mass.", rich_help_panel=_PAPER)]
 Window = Annotated[int, Option("--window", "-w", help="w, the tokens of context.", rich_help_panel=_PAPER)]
-Surrogate = Annotated[str | None, Option(help="The model that detection replays with.", rich_help_panel=_PAPER)]
+Surrogate = Annotated[str | None, Option(help="The model that paper and --assisted read the text with.")]
+Assisted = Annotated[bool, Option("--assisted", help="For fine: slower and more sensitive, with a small model.")]
 
 
 def chosen_watermark(context: Context) -> Watermark:
     """The user's key, with those of the options above that the command takes."""
-    names = ("scheme", "model", "profile", "clusters", "cluster_map", "alpha", "window", "surrogate")
+    names = ("scheme", "model", "profile", "clusters", "cluster_map", "alpha", "window", "surrogate", "assisted")
     return Watermark(**{name: context.params[name] for name in names if name in context.params})
 
 

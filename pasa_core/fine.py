@@ -12,9 +12,11 @@ import numpy as np
 
 from . import gamma
 from .clocks import ALONE, SEGMENT, FinePicker
+from .hub import Source
 from .keys import Key
 from .lexicon import NO_WORD, lexicon_of
 from .profile import Profile
+from .rereading import Rereading
 from .result import Checkpoint, Tokens
 from .scheme import PART_NEEDS_P, Finding, trace_stops
 
@@ -55,10 +57,15 @@ def caution(strangeness: np.ndarray, sub_keys: int) -> float:
     return math.exp(min(4 * max(foreign, 0) + 3 * math.log(max(laps, 1)), 8))
 
 
+def freedom(surprisal: np.ndarray) -> np.ndarray:
+    """The assisted check's weight for a word. One that was bound to come wins on any clock, and only adds noise."""
+    return (surprisal.clip(0.25, 3) / 2) ** 2
+
+
 class Clocks:
     """Both clocks that each word may have run on, [alone or paired, word], with their evidence under every sub-key."""
 
-    def __init__(self, profile: Profile, key: Key, clusters: np.ndarray) -> None:
+    def __init__(self, profile: Profile, key: Key, clusters: np.ndarray, surprisal: np.ndarray | None = None) -> None:
         states, count = profile.map.states, len(clusters)
         self.count, self.sub_keys = count, profile.sub_keys
         self.strangeness = profile.map.strangeness[clusters]
@@ -73,10 +80,20 @@ class Clocks:
 
         context, cluster = np.divmod(names[order[is_new], None], states)
         self.u = key.uniform("fine", context, np.arange(self.sub_keys), cluster)  # [slot, sub-key]
-        self.evidence = -np.log(self.u)
         alone = int((context == ALONE).sum())  # they sort first, and count double: rewording spares them
-        self.evidence[:alone] = gamma.double_weight(self.evidence[:alone])
-        self.shape = np.where(context[:, 0] == ALONE, 2, 1)
+        self.shape = np.where(context[:, 0] == ALONE, 2.0, 1.0)
+        if surprisal is None:
+            self.evidence = -np.log(self.u)
+            self.evidence[:alone] = gamma.double_weight(self.evidence[:alone])
+        else:
+            self.shape *= freedom(self._at_first_use(surprisal))
+            self.evidence = gamma.weighted(self.u, self.shape[:, None])
+
+    def _at_first_use(self, values: np.ndarray) -> np.ndarray:
+        """For each clock, the value of the first word to run on it, or else of one that may have."""
+        used = np.where(self.rare & (self.last_seen[0] < 0), *self.slot)
+        _, first = np.unique(np.concatenate([used, *self.slot]), return_index=True)
+        return values[first % self.count]
 
     def test(self, reading: Reading) -> Test:
         """The exact test of one reading, under its best sub-key."""
@@ -146,8 +163,10 @@ class Clocks:
 
 
 class Fine:
-    def __init__(self, profile: Profile) -> None:
-        self.profile = profile
+    """An `assistant` weighs words by how free their choice looks. It never sees the key, so p stays exact."""
+
+    def __init__(self, profile: Profile, assistant: Source | None) -> None:
+        self.profile, self.assistant = profile, assistant
 
     def picker(self, key: Key, rng: np.random.Generator) -> FinePicker:
         return FinePicker(self.profile, key, rng)
@@ -158,10 +177,12 @@ class Fine:
         clusters = np.where(ids == NO_WORD, -1, self.profile.map.clusters[ids])
         words = np.flatnonzero(ids != NO_WORD)
         test = Test(0.0, 1.0, Reading(0, 0, SEGMENT, 1.0), np.zeros(0), np.zeros(0, int), np.zeros(0, bool))
+        reread = self.assistant and Rereading(text, self.profile.map, self.assistant)
         if len(words):
-            test = Clocks(self.profile, key, clusters[words]).best_test()
+            surprisal = reread.surprisal(ends)[words] if reread and len(words) >= MIN_CLOCKS else None
+            test = Clocks(self.profile, key, clusters[words], surprisal).best_test()
         read = words[test.reading.start : test.reading.end]
-        tries, shape = test.tries, int(test.shape.sum())
+        tries, shape = test.tries, float(test.shape.sum())
         scored = int(np.count_nonzero(test.shape))
 
         evidence, state = np.zeros(len(ids)), np.zeros(len(ids), int)

@@ -7,8 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaincc, gammainccinv, gammaln
 
 
+def weighted(u: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """The Gamma(shape) value whose tail is `u`. Sums of these are Gamma too, whatever the weights."""
+    return gammainccinv(shape, u)
+
+
 def double_weight(evidence: np.ndarray) -> np.ndarray:
-    """The Gamma(2) value with the same tail as each Exp(1) value: the root of x − log(1 + x) = evidence."""
+    """`weighted` for shape 2 and u = exp(−evidence), but much faster: the root of x − log(1 + x) = evidence."""
     x = evidence + np.log1p(evidence + np.sqrt(2 * evidence))
     for _ in range(2):  # Newton's method; the start is within 4%
         x -= (x - np.log1p(x) - evidence) * (1 + x) / x

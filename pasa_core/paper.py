@@ -7,11 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from .hub import load_tokenizer
 from .keys import Key
-from .limits import MAX_PAPER_TEXT, check_text
-from .normalise import Tidied
 from .profile import Profile
+from .rereading import Rereading
 from .result import Checkpoint, State, Token
 from .scheme import PART_NEEDS_P, Finding, trace_stops
 
@@ -100,23 +98,14 @@ class Paper:
         return PaperPicker(self.profile, key, rng)
 
     def examine(self, key: Key, text: str, fpr: float, *, trace: bool) -> Finding:
-        from .surrogate import load_surrogate  # torch
-
-        check_text("text", text, MAX_PAPER_TEXT)
-        cluster_map, source = self.profile.map, self.profile.surrogate
-        assert source
-        tokenizer, found = load_tokenizer(source.name, source.revision)
-        cluster_map.tokenizer.check_same_tokenizer(found, "surrogate")
-        tidied = Tidied(text)
-        encoding = tokenizer.encode(tidied.text, add_special_tokens=False)
-        ids = encoding.ids
-        clusters = cluster_map.clusters_for(tokenizer.get_vocab_size())[ids]
+        assert self.profile.surrogate
+        cluster_map = self.profile.map
+        read = Rereading(text, cluster_map, self.profile.surrogate)
+        ids, clusters, bounds = read.ids, read.clusters, read.bounds
         masses = np.empty((len(ids), cluster_map.size))
         if len(ids) > self.profile.window:
-            masses = load_surrogate(source.name, source.revision).masses(ids, cluster_map)
+            masses = np.concatenate(list(read.masses()))
         replay = Replay(self.profile, key, clusters, masses)
-        inner = np.maximum.accumulate(tidied.origin[[end for _, end in encoding.offsets[:-1]]])
-        bounds = [0, *inner.tolist(), len(text)]
 
         start, end, share = _best_stretch(replay)
         score, tail = replay.test(start, end)

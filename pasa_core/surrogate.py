@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from operator import eq
@@ -18,7 +19,7 @@ from .sampler import cluster_masses
 
 CHUNK = 768  # tokens scored in one pass
 OVERLAP = 128  # earlier tokens that a later chunk reads first
-REMEMBERED_CHUNKS = 64
+REMEMBERED_CHUNKS, REMEMBERED_BYTES = 64, 160_000_000
 EDITABLE_CHUNKS = 3  # these also keep their attention cache, about 40 MB each
 
 
@@ -35,9 +36,8 @@ class Surrogate:
         self.remembered: OrderedDict[tuple[str, tuple[int, ...]], np.ndarray] = OrderedDict()
         self.editable: list[tuple[str, tuple[int, ...], np.ndarray, Any]] = []
 
-    def masses(self, tokens: list[int], cluster_map: ClusterMap) -> np.ndarray:
-        """Qf [position, cluster] for each token, from the tokens before it."""
-        chunks = [np.empty((0, cluster_map.states), np.float32)]
+    def masses(self, tokens: list[int], cluster_map: ClusterMap) -> Iterator[np.ndarray]:
+        """Qf [position, cluster] for each token, from the tokens before it, a chunk at a time."""
         for start in range(0, len(tokens), self.chunk):
             first = max(start - self.overlap, 0)
             inputs = (self.start_token, *tokens[first : min(start + self.chunk, len(tokens)) - 1])
@@ -45,10 +45,13 @@ class Surrogate:
                 name = (cluster_map.digest, inputs)
                 masses = self.remembered.pop(name) if name in self.remembered else self._read(inputs, cluster_map)
                 self.remembered[name] = masses
-                if len(self.remembered) > REMEMBERED_CHUNKS:
-                    self.remembered.popitem(last=False)
-            chunks.append(masses[start - first :])
-        return np.concatenate(chunks)
+                self._forget()
+            yield masses[start - first :]
+
+    def _forget(self) -> None:
+        kept = self.remembered
+        while len(kept) > REMEMBERED_CHUNKS or sum(chunk.nbytes for chunk in kept.values()) > REMEMBERED_BYTES:
+            kept.popitem(last=False)
 
     @torch.inference_mode()
     def _read(self, inputs: tuple[int, ...], cluster_map: ClusterMap) -> np.ndarray:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .clusters import DEFAULT_SIZE, check_scheme, check_size
+from .clusters import DEFAULT_SIZE, ClusterMap, check_scheme, check_size
 from .errors import PasaError
 from .fine import Fine
-from .hub import DEFAULT_MODEL, DEFAULT_SURROGATE, load_tokenizer
+from .hub import DEFAULT_MODEL, DEFAULT_SURROGATE, Source, load_tokenizer
 from .keys import Key, own_passphrase
 from .limits import MAX_TEXT, check_fpr, check_prompt, check_seed, check_text
 from .map_files import find_map, for_model, read_map
@@ -33,7 +33,8 @@ class Watermark:
 
     `key` is a passphrase; by default, `PASA_KEY` or the user's key file. `scheme` is "fine" (the default) or "paper".
     `model` is a hub name or a folder. `clusters` (K) or a `cluster_map` file chooses the map. `sub_keys` is for
-    `fine`; `alpha`, `window` (w) and `surrogate` are for `paper`. A `profile` stands in for all but key and model.
+    `fine`; `alpha` and `window` (w) are for `paper`. A `profile` stands in for all but key and model. `assisted` makes
+    `fine`'s detection slower and more sensitive. It reads the text with the `surrogate` model, as `paper` always does.
     """
 
     def __init__(
@@ -49,17 +50,19 @@ class Watermark:
         alpha: float = DEFAULT_ALPHA,
         window: int = DEFAULT_WINDOW,
         surrogate: str | None = None,
+        assisted: bool = False,
     ) -> None:
         check_settings(sub_keys, alpha, window)
         self._settings = (sub_keys, alpha, window)
-        self._surrogate = surrogate
+        self._surrogate, self._assisted = surrogate, assisted
         self._profile: Profile | None = None
         self.model = os.fspath(model) if model else DEFAULT_MODEL
         self._map = read_map(Path(cluster_map), self.model) if cluster_map else None
         if profile:
-            if cluster_map or surrogate or self._settings != (DEFAULT_SUB_KEYS, DEFAULT_ALPHA, DEFAULT_WINDOW):
-                raise PasaError("A profile fixes the map and the settings. Give either, not both.")
             self._profile = profile if isinstance(profile, Profile) else Profile.from_bytes(read_file(Path(profile)))
+            changed = self._settings != (DEFAULT_SUB_KEYS, DEFAULT_ALPHA, DEFAULT_WINDOW)
+            if cluster_map or changed or (surrogate and self._profile.surrogate):
+                raise PasaError("A profile fixes the map and the settings. Give either, not both.")
             self._map = self._profile.map
         if self._map:
             if scheme not in (None, self._map.scheme) or clusters not in (None, self._map.size):
@@ -91,16 +94,31 @@ class Watermark:
     def _resolve(self, *, build: bool) -> Profile:
         if not self._profile:
             cluster_map = self._map or find_map(self.model, self.scheme, self._size, build=build)
-            surrogate = None
-            if self.scheme == "paper":
-                name = self._surrogate or (DEFAULT_SURROGATE if cluster_map.tokenizer.is_default else self.model)
-                surrogate = load_tokenizer(name)[1]
+            surrogate = self._surrogate_for(cluster_map) if self.scheme == "paper" else None
             self._profile = Profile(cluster_map, *self._settings, surrogate)
         return self._profile
 
+    def _surrogate_for(self, cluster_map: ClusterMap) -> Source:
+        name = self._surrogate or (DEFAULT_SURROGATE if cluster_map.tokenizer.is_default else self.model)
+        return load_tokenizer(name)[1]
+
+    @property
+    def _assistant(self) -> Source | None:
+        return self._surrogate_for(self.profile.map) if self._assisted and self.scheme == "fine" else None
+
+    @property
+    def needs_surrogate(self) -> bool:
+        """Whether detection runs a language model."""
+        return self._assisted or self.scheme == "paper"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a verdict depends on, for display."""
+        return self.profile.settings | ({"assisted_by": self._assistant.name} if self._assistant else {})
+
     def _scheme(self, *, build: bool) -> Scheme:
         profile = self._resolve(build=build)
-        return Fine(profile) if self.scheme == "fine" else Paper(profile)
+        return Fine(profile, self._assistant) if self.scheme == "fine" else Paper(profile)
 
     def detect(self, text: str, fpr: float = DEFAULT_FPR, *, trace: bool = False) -> Detection:
         """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text."""
@@ -115,7 +133,7 @@ class Watermark:
             fpr=fpr,
             scheme=self.scheme,
             key_fingerprint=self.key.fingerprint,
-            settings=self.profile.settings,
+            settings=self.settings,
             **{name: value for name, value in vars(found).items() if name != "log_p"},
         )
 

@@ -135,12 +135,12 @@ def paper() -> Iterator[str]:
     assert profile.surrogate
     surrogate = load_surrogate(profile.surrogate.name, profile.surrogate.revision)
     texts = [tokenizer.encode(prose(300, number)).ids for number in range(1, 5)]
-    full = seconds(lambda: surrogate.masses(texts[next(numbers)], profile.map), 3)
+    full = seconds(lambda: list(surrogate.masses(texts[next(numbers)], profile.map)), 3)
     text = prose(300)
     watermark.detect(text)
     edited = seconds(lambda: watermark.detect(f"{text[:-70]} {next(numbers)} {text[-70:]}"))
     yield row("paper, after an edit in the last sentence", edited, "a full surrogate pass", full)
-    masses, clusters = surrogate.masses(texts[0], profile.map), profile.map.clusters[texts[0]]
+    masses, clusters = next(surrogate.masses(texts[0], profile.map)), profile.map.clusters[texts[0]]
     tested = seconds(lambda: Replay(profile, watermark.key, clusters, masses).test(0, len(clusters)))
     yield row("paper's p-value and τ", tested, "a full surrogate pass", full)
 

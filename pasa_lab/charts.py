@@ -10,6 +10,7 @@ from .pages import Section, figure, with_interval
 Cell = dict[str, Any]
 COLOURS = {
     "fine": "#1fa37c",
+    "fine-assisted": "#6fa82c",
     "paper": "#2f7ed8",
     "paper, news threshold": "#12a5c4",
     "kgw": "#e8892b",
@@ -36,7 +37,14 @@ def sections(results: dict[str, Any]) -> list[Section]:
     for setting, note in SETTINGS.items():
         cells = [cell for cell in results["cells"] if cell["setting"] == setting]
         if main := [cell for cell in cells if cell["method"] in COLOURS]:
-            found.append(Section(title=setting.replace("-", " ").capitalize(), note=note + READING, rows=_grid(main), figures=_figures(main)))
+            found.append(
+                Section(
+                    title=setting.replace("-", " ").capitalize(),
+                    note=note + READING,
+                    rows=_grid(main),
+                    figures=_figures(main),
+                )
+            )
         if variants := [cell for cell in cells if cell["method"] not in COLOURS]:
             attacks = {cell["attack"] for cell in variants}
             defaults = [cell for cell in main if cell["method"] in ("fine", "paper") and cell["attack"] in attacks]

@@ -23,7 +23,7 @@ from pasa_core.settings import Sampling
 
 from .attacks import ATTACKS, Attacker
 from .edits import wording_kept
-from .methods import method
+from .methods import ASSISTED, method
 from .store import Store
 
 SETTINGS = {
@@ -93,7 +93,7 @@ class Experiment:
 
     def answers(self, setting: str, name: str, count: int) -> list[dict[str, Any]]:
         """The first `count` texts that reach the full length, going round the prompts. The others stay on file."""
-        file = f"answers/{setting}/{name}"
+        file = f"answers/{setting}/{name.removesuffix(ASSISTED)}"
 
         def write(prompts: list[str], first: int) -> list[dict[str, Any]]:
             drafts = self._write(setting, name, prompts, SETTINGS[setting], seed=first)
@@ -119,7 +119,7 @@ class Experiment:
         def run(texts: list[str], first: int) -> list[str]:
             return self.protocol.attacker.run(kind, texts, int(amount) / 100, seed=first)
 
-        return self.store.extend(f"attacked/{setting}/{name}/{attack}", inputs, self.batch, run)
+        return self.store.extend(f"attacked/{setting}/{name.removesuffix(ASSISTED)}/{attack}", inputs, self.batch, run)
 
     def score(self, setting: str, name: str, attack: str, count: int) -> None:
         scorer = self.method(setting, name).score

@@ -16,6 +16,7 @@ from pasa_core.sampler import PlainSampler, Sampler
 from .baselines import GreenList, Gumbel, SynthID
 
 KEY = "pasa-eval"  # public on purpose, so that runs can be repeated
+ASSISTED = "-assisted"  # a detector for the texts of the method that it follows
 _VARIANT = regex.compile(r"(?P<scheme>fine|paper)(-K(?P<clusters>\d+))?(-w(?P<window>\d+))?(-s(?P<sub_keys>\d+))?")
 
 
@@ -28,9 +29,9 @@ def method(name: str, model: str, surrogate: str | None) -> Method:
     """`fine` and `paper` take -K, -w and -s (sub-keys), as in `paper-K8` or `fine-s4`; `gumbel` takes -s."""
     if name == "unmarked":
         return Method(PlainSampler, lambda text: {})
-    if variant := _VARIANT.fullmatch(name):
+    if variant := _VARIANT.fullmatch(name.removesuffix(ASSISTED)):
         options: dict[str, Any] = {k: int(v) if v.isdigit() else v for k, v in variant.groupdict().items() if v}
-        watermark = Watermark(KEY, model=model, surrogate=surrogate, **options)
+        watermark = Watermark(KEY, model=model, surrogate=surrogate, assisted=name.endswith(ASSISTED), **options)
 
         def score(text: str) -> dict[str, float]:
             found = watermark.detect(text)
@@ -44,7 +45,9 @@ def method(name: str, model: str, surrogate: str | None) -> Method:
         width = pretrained(AutoConfig, model).get_text_config().vocab_size
         peer = GreenList(Key(KEY), width) if name == "kgw" else SynthID(Key(KEY), width)
     else:
-        raise PasaError(f"Unknown method {name!r}. Try fine, paper, kgw, synthid, gumbel-s1, gumbel-s16 or unmarked.")
+        raise PasaError(
+            f"Unknown method {name!r}. Try fine, fine-assisted, paper, kgw, synthid, gumbel-s1, gumbel-s16 or unmarked."
+        )
     tokenizer, _ = load_tokenizer(model)
 
     def peer_score(text: str) -> dict[str, float]:

@@ -43,7 +43,7 @@ NEGATIVES_PER_TEXT = 2
 
 @dataclass(frozen=True)
 class Plan:
-    methods: tuple[str, ...] = MARKED
+    methods: tuple[str, ...] = (*MARKED, "fine-assisted")
     attacks: tuple[str, ...] = ()
     settings: tuple[str, ...] = ("chat", "continuation")
     quality: bool = False

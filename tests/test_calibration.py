@@ -11,8 +11,8 @@ CHANT = "We march all day and we sing all night, over the hills and far out of s
 TEXTS = {"prose": HUMAN, "one line 60 times": CHANT, "searched for parts": ALL_HUMAN, "another key's": MARKED}
 
 
-def p_values(scheme, text, keys):
-    results = [Watermark(f"key {number}", scheme).detect(text, 0.05) for number in range(keys)]
+def p_values(scheme, text, keys, **options):
+    results = [Watermark(f"key {number}", scheme, **options).detect(text, 0.05) for number in range(keys)]
     assert all(found.watermarked == (found.p_value <= 0.05) for found in results)
     return np.array([found.p_value for found in results])
 
@@ -26,6 +26,11 @@ def check(p):
 @pytest.mark.parametrize("name", TEXTS)
 def test_fine(name):
     check(p_values("fine", TEXTS[name], 2000))
+
+
+@pytest.mark.parametrize("text", [HUMAN, CHANT], ids=["prose", "one line 60 times"])
+def test_the_assisted_check(text):
+    check(p_values("fine", text, 400, assisted=True))
 
 
 def test_fine_past_the_last_sub_key(monkeypatch):

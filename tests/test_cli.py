@@ -120,6 +120,12 @@ def test_a_batch_keeps_order_and_ids_and_goes_on_after_a_bad_row(tmp_path, demo)
     assert table[1]["id"] == "'=cmd()"
 
 
+def test_a_file_with_no_prompts_is_refused(tmp_path, tiny_model):
+    (tmp_path / "prompts.jsonl").write_text("\n")
+    run = pasa("generate", "--prompts", tmp_path / "prompts.jsonl", "--model", tiny_model)
+    assert (run.returncode, "There are no texts in" in run.stderr) == (1, True)
+
+
 def test_batch_generation_adds_text(tmp_path, tiny_model):
     rows = [{"id": 1, "prompt": "One"}, {"prompt": ""}, {"prompt": HUMAN * 7}, {"id": 4, "prompt": "One", "extra": [1]}]
     (tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, rows)))

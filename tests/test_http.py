@@ -38,6 +38,7 @@ def test_gradio_client(server):
     text = client.predict("Hello", max_tokens=80, seed=0, api_name="/generate")
     assert client.predict(text, api_name="/detect")["score"] == Watermark(KEY).detect(text).score
     assert [client.predict(text, key=key, api_name="/detect")["watermarked"] for key in ("", "other")] == [True, False]
+    assert "assisted_by" in client.predict(text, assisted=True, api_name="/detect")["settings"]
 
 
 def test_curl(server):

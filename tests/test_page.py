@@ -206,6 +206,14 @@ def test_the_false_alarm_rate_moves_only_the_threshold(page, example):
     assert page.locator("#trace .threshold").get_attribute("points") != before[2]
 
 
+def test_the_assisted_check_is_one_click_away(page, demo):
+    page.get_by_label("Assisted check").check()
+    assert score(page) == pytest.approx(Watermark(DEMO_KEY, assisted=True).detect(MARKED).score, rel=1e-3)
+    expect(page.locator("#basis")).to_contain_text("assisted")
+    page.get_by_label("Assisted check").uncheck()
+    assert score(page) == demo.detect(MARKED).score
+
+
 def test_the_map_is_linked_both_ways(page):
     point_at(page, "machinery")
     expect(page.locator("#word-facts")).to_contain_text(re.compile("machinery · match, evidence"))

@@ -69,12 +69,12 @@ def test_an_edit_reuses_the_prefix_and_gives_the_same_masses():
     cluster_map, (tokenizer, _) = Watermark(scheme="paper").profile.map, load_tokenizer(DEFAULT_SURROGATE)
     warm, tokens = surrogate.Surrogate(DEFAULT_SURROGATE, None), tokenizer.encode(ALL_HUMAN).ids[:80]
     edited, read = [*tokens[:70], 500, *tokens[72:]], []
-    warm.masses(tokens, cluster_map)
+    next(warm.masses(tokens, cluster_map))
     warm.network.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].shape[1]))
-    reused = warm.masses(edited, cluster_map)
+    reused = next(warm.masses(edited, cluster_map))
     warm.editable.clear()
     warm.remembered.clear()
-    assert reused == pytest.approx(warm.masses(edited, cluster_map), abs=1e-4)
+    assert reused == pytest.approx(next(warm.masses(edited, cluster_map)), abs=1e-4)
     assert read == [8, 79]
 
 

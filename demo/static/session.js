@@ -15,6 +15,7 @@ export const session = {
   note: "", // where the text came from
   weakness: "", // why generated text carries little evidence
   fpr: 0.001,
+  assisted: false,
   result: null, // with the `text` and `context` that it is for
   job: null, // an AbortController, while a model writes into the editor
 };
@@ -23,17 +24,19 @@ const events = new EventTarget();
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
 
-export const withKey = (context) => ({ ...context, key: context.demo ? "" : recall("key", "") });
+export const withKey = (context) => ({ ...context, assisted: session.assisted && context.scheme === "fine", key: context.demo ? "" : recall("key", "") });
 export const settingsOf = (context) => Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, context[name]]));
 export const ownContext = (settings) => ({ ...settingsOf(settings), demo: false, example: false });
 export const isCurrent = () => session.result?.question === question() && session.result.text === session.text;
 const question = () => JSON.stringify([withKey(session.context), session.fpr, session.tries]);
+const needsSurrogate = ({ scheme }) => scheme === "paper" || session.assisted;
+const textLimit = (context) => session.opening.limits[needsSurrogate(context) ? "surrogate" : "text"];
 export const say = (message) => ($("status").textContent = message ?? session.note);
 
 /** A result whose tokens also have UTF-16 offsets, `from` and `to`, and a place on the map. */
 export async function analyse(text, context, tries = 1) {
-  const limit = session.opening.limits.text[context.scheme];
-  if (text.length > limit) throw new Error(`This page checks up to ${limit.toLocaleString()} characters with ${context.scheme}. Use “pasa detect” for longer texts.`);
+  const limit = textLimit(context);
+  if (text.length > limit) throw new Error(`This page checks up to ${limit.toLocaleString()} characters with these settings. Use “pasa detect” for longer texts.`);
   const result = await call("analyse", { text, context: withKey(context), fpr: session.fpr, tries });
   const fields = session.opening.token_fields;
   let offset = 0;
@@ -56,15 +59,15 @@ async function atlasFor({ settings }, context) {
 const running = new Set();
 let lastFailure = null;
 
-/** Keep one request in flight for each scheme, and go on until the result is for the newest text. */
+/** Keep one slow and one quick request in flight at most, and go on until the result is for the newest text. */
 export async function detect() {
-  const { scheme } = session.context;
+  const slow = needsSurrogate(session.context);
   emit("waiting");
-  if (running.has(scheme)) return;
-  running.add(scheme);
-  while (session.context.scheme === scheme && !isCurrent()) {
+  if (running.has(slow)) return;
+  running.add(slow);
+  while (needsSurrogate(session.context) === slow && !isCurrent()) {
     const [asked, text] = [question(), session.text];
-    let waiting = scheme === "paper" && !session.job;
+    let waiting = slow && !session.job;
     if (waiting) watchDownload(() => waiting, say, "The surrogate model is reading the text…");
     try {
       const result = await analyse(text, session.context, session.tries);
@@ -73,7 +76,7 @@ export async function detect() {
         session.result = Object.assign(result, { question: asked });
         emit("result", result);
       }
-      if (scheme === "paper" && session.job) await pause(1500); // leave the processor to the writer
+      if (slow && session.job) await pause(1500); // leave the processor to the writer
     } catch (error) {
       notify((lastFailure = error.message));
       if (error.message === UNREACHABLE) await pause(2000);
@@ -87,7 +90,7 @@ export async function detect() {
       waiting = false;
     }
   }
-  running.delete(scheme);
+  running.delete(slow);
 }
 
 const pause = (delay) => new Promise((resolve) => setTimeout(resolve, delay));
@@ -113,7 +116,7 @@ export async function receive(text, note) {
   const chosen = session.context.example && !session.picked ? served : session.context;
   const name = (settings) => settings.profile || (settings.scheme === "fine" ? "fine" : JSON.stringify(settingsOf(settings)));
   const all = session.context.profile ? [chosen] : [chosen, served, ...recall("marked-with", [])];
-  const fitting = all.filter((settings) => settings === chosen || text.length <= session.opening.limits.text[settings.scheme]);
+  const fitting = all.filter((settings) => settings === chosen || text.length <= textLimit(settings));
   const distinct = fitting.filter((settings, at) => fitting.findIndex((other) => name(other) === name(settings)) === at);
   const candidates = (text.length > 40 ? distinct : [chosen]).map(ownContext);
   update({ text, note, context: candidates[0], tries: candidates.length });

@@ -4,7 +4,7 @@ import { $, figure } from "./dom.js";
 import { isCurrent, on, session, update } from "./session.js";
 
 export function basisOf({ scheme, settings, key_fingerprint, context, tries }) {
-  const own = scheme === "paper" ? `, α = ${settings.alpha}, w = ${settings.window}` : "";
+  const own = scheme === "paper" ? `, α = ${settings.alpha}, w = ${settings.window}` : settings.assisted_by ? ", assisted" : "";
   const key = `${context.demo ? "the public demo key" : "your key"} (${key_fingerprint})`;
   const tried = tries > 1 ? ` Allows for ${tries} settings tried.` : "";
   return `For ${key} and the ${scheme} scheme, K = ${settings.K}${own}${context.profile ? ", from a profile" : ""}.${tried}`;
@@ -67,5 +67,6 @@ export function startVerdict() {
     drawGauge({ score: 0, threshold: 1, chance: 0, too_short: true });
     drawTrace([]);
   });
+  $("assisted").onchange = () => update({ assisted: $("assisted").checked });
   $("fpr").onchange = () => update({ fpr: Number($("fpr").value) });
 }

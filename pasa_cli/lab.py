@@ -104,7 +104,9 @@ def calibrate(
 
 
 def bench(
-    names: Annotated[list[str] | None, Argument(help="detect, start, generate, paper, features; page, load.")] = None,
+    names: Annotated[
+        list[str] | None, Argument(help="detect, start, generate, paper; also features, maps, memory, page, load.")
+    ] = None,
 ) -> None:
     """Time PASA beside its peers, in one run, and print the ratios."""
     from pasa_lab.bench import run

@@ -1,10 +1,8 @@
 """PASA beside its peers, timed in one run. Only the ratios carry over between machines."""
 
-import json
 import os
 import platform
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
+from subprocess import DEVNULL
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, WatermarkDetector, WatermarkingConfig
@@ -26,10 +25,10 @@ from pasa_core.sampler import PlainSampler, distribution, row_generators
 from pasa_core.settings import Sampling
 from pasa_core.surrogate import load_surrogate
 
-from . import bench_page
-from .attacks import MODEL_FREE, Attacker
+from .bench_features import features, maps
+from .bench_page import load, page
 from .harness import PASA
-from .timing import KEY, PROMPT, figure, prose, row, seconds
+from .timing import KEY, PROMPT, figure, process_seconds, prose, row, seconds
 
 
 def detection() -> Iterator[str]:
@@ -62,17 +61,28 @@ def detection() -> Iterator[str]:
     yield row("  its memory", large[1], "10,000 tokens", small[1], "MB")
 
 
-def _process(*command: str, repeats: int = 5) -> float:
-    environment = os.environ | {"PASA_KEY": KEY}
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True, env=environment), repeats)
-
-
 def start_up() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "text.txt")
         file.write_text(prose(300), "utf-8")
-        ours = _process(*PASA, "detect", str(file))
-    yield row("pasa detect, whole process", ours, "import torch", _process(sys.executable, "-c", "import torch"))
+        ours = process_seconds(*PASA, "detect", file, repeats=5)
+    theirs = process_seconds(sys.executable, "-c", "import torch", repeats=5)
+    yield row("pasa detect, whole process", ours, "import torch", theirs)
+
+
+def memory() -> Iterator[str]:
+    import psutil
+
+    for tokens in (300, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            file, peak = Path(folder, "text.txt"), 0
+            file.write_text(prose(tokens), "utf-8")
+            process = psutil.Popen([*PASA, "detect", file], stdout=DEVNULL, env=os.environ | {"PASA_KEY": KEY})
+            while process.poll() is None:
+                peak = max(peak, process.memory_info().rss)
+        if process.returncode:
+            raise PasaError("`pasa detect` failed.")
+        yield figure(f"pasa detect, {tokens:,} tokens, peak memory", peak / 1e6, "MB")
 
 
 @torch.inference_mode()
@@ -90,7 +100,8 @@ def generation() -> Iterator[str]:
         return [draft.text for (draft,) in watermark.drafts([PROMPT], max_tokens=tokens, may_stop=False)]
 
     yield row("first token", seconds(lambda: ours(1), 3), "model.generate", seconds(lambda: stock(1), 3))
-    speeds = [100 / seconds(lambda write=write: write(100), 1) for write in (ours, stock)]  # type: ignore[misc]
+    turns = [[100 / seconds(partial(write, 100), 1) for write in (ours, stock)] for _ in range(3)]
+    speeds = [*map(statistics.median, zip(*turns, strict=True))]
     yield row("marked generation, one stream", speeds[0], "model.generate", speeds[1], "tok/s")
     for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
         marked, plain = _step_times(watermark, [prompt] * streams, Sampling(100, top_p=top_p, may_stop=False))
@@ -145,23 +156,9 @@ def paper() -> Iterator[str]:
     yield row("paper's p-value and τ", tested, "a full surrogate pass", full)
 
 
-def features() -> Iterator[str]:
-    attacker, watermark = Attacker(), Watermark(KEY)
-    small, large = prose(10_000), prose(100_000)
-    for attack in MODEL_FREE:
-        ours, theirs = (seconds(partial(attacker.run, attack, [text], 0.3), 3) for text in (large, small))
-        yield row(f"the attack `{attack}`, 100,000 tokens", ours, "10,000 tokens", theirs)
-    texts = [prose(300, number) for number in range(200)] * 25
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "texts.jsonl")
-        file.write_text("\n".join(json.dumps({"text": text}) for text in texts))
-        ours = _process(*PASA, "detect", str(file), "--json", repeats=1)
-    in_python = seconds(lambda: [watermark.detect(text).watermarked for text in texts], 1)
-    yield row("pasa detect, 5,000 rows", ours, "the same in Python", in_python)
-
-
-GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper, "features": features}
-ON_REQUEST = {"page": bench_page.page, "load": bench_page.load}  # slow, and they need the `dev` extra
+GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper}
+# These are slow, or need the `dev` extra.
+ON_REQUEST = {"features": features, "maps": maps, "memory": memory, "page": page, "load": load}
 
 
 def run(names: list[str] | None) -> Iterator[str]:

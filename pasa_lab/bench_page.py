@@ -95,6 +95,7 @@ def page() -> Iterator[str]:
                 for tokens in (300, 30_000):
                     call = partial(client.predict, prose(tokens), api_name="/detect")
                     yield figure(f"/detect through gradio_client, {tokens:,} tokens", 1000 * seconds(call, 3), "ms")
+            yield figure("/generate through gradio_client", 100 / seconds(lambda: _write(server, KEY, 100), 3), "tok/s")
 
 
 def load() -> Iterator[str]:
@@ -124,7 +125,7 @@ def load() -> Iterator[str]:
             return delays
 
         def writer(number: int) -> int:
-            return len([_write(server, f"writer {number}", 40) for _ in iter(lambda: time.monotonic() < end, False)])
+            return len([_write(server, f"writer {number}", 20) for _ in iter(lambda: time.monotonic() < end, False)])
 
         with ThreadPoolExecutor(TYPISTS + WRITERS) as pool:
             typing, writing = pool.map(typist, range(TYPISTS)), pool.map(writer, range(WRITERS))

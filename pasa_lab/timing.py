@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
+import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from pydoc_data.topics import topics
@@ -19,6 +21,11 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def process_seconds(*command: object, repeats: int = 1) -> float:
+    words, environment = [*map(str, command)], os.environ | {"PASA_KEY": KEY}
+    return seconds(lambda: subprocess.run(words, check=True, capture_output=True, env=environment), repeats)
 
 
 def figure(work: str, value: float, unit: str) -> str:

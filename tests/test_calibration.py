@@ -5,7 +5,7 @@ import pytest
 from conftest import ALL_HUMAN, HUMAN, MARKED
 from scipy import special, stats
 
-from pasa_core import Watermark, fine, gamma
+from pasa_core import Watermark, evidence, gamma
 
 CHANT = "We march all day and we sing all night, over the hills and far out of sight.\n" * 60
 TEXTS = {"prose": HUMAN, "one line 60 times": CHANT, "searched for parts": ALL_HUMAN, "another key's": MARKED}
@@ -34,7 +34,7 @@ def test_the_assisted_check(text):
 
 
 def test_fine_past_the_last_sub_key(monkeypatch):
-    monkeypatch.setattr(fine, "caution", lambda *_: 1.0)  # its margin would hide a clock counted twice
+    monkeypatch.setattr(evidence, "caution", lambda *_: 1.0)  # its margin would hide a clock counted twice
     check(p_values("fine", ALL_HUMAN * 14, 300))
 
 

@@ -12,6 +12,7 @@ from pasa_core import Detection, PasaError, Token, Watermark
 from pasa_core.decoding import decode
 from pasa_core.keys import Key
 from pasa_core.limits import MAX_PROMPT, check_fpr, check_number, check_text
+from pasa_core.paper import SPREAD
 from pasa_core.progress import Download
 from pasa_core.settings import DEFAULT_SAMPLING
 from pasa_core.storage import ASSETS
@@ -56,6 +57,7 @@ class Live:
             "scheme": studio.profile.scheme if studio.profile else "fine",
             "sampling": {scheme: asdict(sampling) for scheme, sampling in DEFAULT_SAMPLING.items()},
             "limits": {"text": MAX_TEXT, "surrogate": MAX_SURROGATE_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
+            "paper_spread": SPREAD,
             "token_fields": Token._fields,
             "examples": stored["examples"],
             "steps": stored["steps"],

@@ -10,6 +10,7 @@ from typer import Argument, Context, Option
 
 from pasa_core import Detection, PasaError
 from pasa_core.limits import check_fpr
+from pasa_core.paper import SPREAD
 from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
 from pasa_core.progress import track
 from pasa_core.records import is_table, read_texts
@@ -101,3 +102,5 @@ def _show(text: str, found: Detection) -> None:
     print(f"{found.verdict}{where}. {found.explanation}")
     print(f"{_figures(found)}, at a false-alarm rate of {found.fpr:g}")
     print(printable(f"Key {found.key_fingerprint}, scheme {found.scheme}, {settings}"))
+    if found.scheme == "paper":
+        print(SPREAD)

@@ -9,11 +9,12 @@ from tqdm import tqdm
 from typer import Context, Option
 
 from pasa_core import Watermark
+from pasa_core.paper import SPREAD
 
 _PAPER = "The paper scheme"
 _MAPS = "Maps and profiles"
 
-Scheme = Annotated[str | None, Option(help="fine (the default) or paper.", show_default=False)]
+Scheme = Annotated[str | None, Option(help=f"fine (the default) or paper. {SPREAD}", show_default=False)]
 Model = Annotated[str | None, Option(help="A causal model on the hub, or a folder.", show_default="SmolLM2-360M")]
 ProfileFile = Annotated[Path | None, Option(help="A file from `pasa profile export`.", rich_help_panel=_MAPS)]
 Clusters = Annotated[int | None, Option("--clusters", "-K", help="How many clusters.", rich_help_panel=_MAPS)]

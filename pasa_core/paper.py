@@ -16,6 +16,10 @@ from .scheme import PART_NEEDS_P, Finding, trace_stops
 SEARCH_FROM = 400  # tokens; a shorter text is tested only as a whole
 PART_LENGTHS = (128, 256)
 PART_STRIDE = 64
+SPREAD = (  # as measured in docs/verdicts.md; shown wherever this scheme is offered
+    "With paper, false alarms vary by key: at a nominal 1%, the worst of 200 keys flagged 15% of human texts, and 90% "
+    "of the French ones. Test your key with pasa calibrate."
+)
 
 
 def auxiliary(masses: np.ndarray, alpha: float) -> np.ndarray:

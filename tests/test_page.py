@@ -10,6 +10,7 @@ from conftest import ALL_HUMAN, DEMO_KEY, EXAMPLES, HUMAN, KEY, MARKED, SMALL_MO
 from playwright.sync_api import expect, sync_playwright
 
 from pasa_core import Watermark
+from pasa_core.paper import SPREAD
 from pasa_lab.harness import Server, chromium, launch
 
 FOUND, NOT_FOUND = "Watermark found", "No watermark found for this key"
@@ -264,6 +265,12 @@ def test_a_buried_passage_is_outlined(page):
     expect(page.locator("#verdict")).to_have_text("Watermark found in part of the text")
     expect(page.locator("#backdrop .part")).to_contain_text(MARKED[300:600])
     assert len(page.locator("#backdrop .part").text_content()) < 1.4 * len(MARKED)
+
+
+def test_paper_is_offered_with_its_spread_of_false_alarms(page):
+    expect(page.get_by_text(SPREAD)).to_be_hidden()
+    press(page, "Paper scheme")
+    expect(page.get_by_text(SPREAD)).to_be_visible()
 
 
 def test_an_out_of_date_paper_result_looks_it(page):

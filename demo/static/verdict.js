@@ -54,6 +54,7 @@ function markAge() {
 }
 
 export function startVerdict() {
+  $("spread").textContent = session.opening.paper_spread;
   on("waiting", markAge);
   on("result", markAge);
   on("result", show);

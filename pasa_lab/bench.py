@@ -26,7 +26,7 @@ from pasa_core.settings import Sampling
 from pasa_core.surrogate import load_surrogate
 
 from .bench_features import features, maps
-from .bench_page import load, page
+from .bench_page import load, page, server_memory
 from .harness import PASA
 from .timing import KEY, PROMPT, figure, process_seconds, prose, row, seconds
 
@@ -83,6 +83,7 @@ def memory() -> Iterator[str]:
         if process.returncode:
             raise PasaError("`pasa detect` failed.")
         yield figure(f"pasa detect, {tokens:,} tokens, peak memory", peak / 1e6, "MB")
+    yield from server_memory()
 
 
 @torch.inference_mode()

@@ -98,6 +98,29 @@ def page() -> Iterator[str]:
             yield figure("/generate through gradio_client", 100 / seconds(lambda: _write(server, KEY, 100), 3), "tok/s")
 
 
+def _analyse(client: Any, server: Server, component: int, visitor: str, text: str) -> dict[str, Any]:
+    """What the editor sends on a keystroke."""
+    data = {"name": "analyse", "arguments": {"context": {"key": visitor}, "text": text, "fpr": 0.001}}
+    body = {"component_id": component, "fn_name": "call", "session_hash": visitor, "data": data}
+    return json.loads(client.post(f"{server.url}/gradio_api/component_server", json=body).json())
+
+
+def server_memory() -> Iterator[str]:
+    import httpx
+    import psutil
+
+    with _server() as server, httpx.Client(timeout=60) as client:
+        component, sizes = client.get(f"{server.url}/config").json()["components"][0]["id"], []
+        for turn in range(3):
+            text = prose(400, turn)
+            for edit in range(1000):
+                _analyse(client, server, component, KEY, text[: len(text) - edit])
+            for _ in range(50):
+                _write(server, KEY, 10)
+            sizes.append(round(psutil.Process(server.process.pid).memory_info().rss / 1e6))
+    yield f"the server's memory in MB, after each 1,000 edits and 50 generations: {sizes}"
+
+
 def load() -> Iterator[str]:
     """Visitors type five keys a second, each with a key and a text of their own, while others generate."""
     import httpx
@@ -114,10 +137,7 @@ def load() -> Iterator[str]:
             with httpx.Client(timeout=60) as client:
                 while (start := time.monotonic()) < end:
                     typed = text[: len(text) - 300 + len(delays) % 300]
-                    arguments = {"context": {"key": f"visitor {number}"}, "text": typed, "fpr": 0.001}
-                    body = {"component_id": component, "fn_name": "call", "session_hash": str(number)}
-                    body["data"] = {"name": "analyse", "arguments": arguments}
-                    reply = json.loads(client.post(f"{server.url}/gradio_api/component_server", json=body).json())
+                    reply = _analyse(client, server, component, f"visitor {number}", typed)
                     delays.append(time.monotonic() - start)
                     if reply.get("value", {}).get("score") != watermark.detect(typed).score:
                         raise PasaError(f"Visitor {number} got a wrong result: {str(reply)[:200]}")

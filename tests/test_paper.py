@@ -46,7 +46,7 @@ def test_generation_follows_the_worked_example():
 def test_overflow_is_shared_in_proportion_to_the_excess():
     picker = PaperPicker(PROFILE, GivenGumbels(), np.random.default_rng(0))
     picker.history = [0]
-    picker.clocks = lambda: np.array([9, 9, 9, 9, 0.01])
+    picker.clocks = lambda _: np.array([9, 9, 9, 9, 0.01])
     counts = Counter(picker.pick(np.array(D)) for _ in range(3000))
     assert set(counts) == {0, 1}
     assert counts[0] / 3000 == pytest.approx(0.1 / 0.15, abs=0.03)

@@ -28,6 +28,10 @@ READING = (
     " Each cell is the share detected at 1% false positives, its 95% interval, and the number of texts. “Kept” is the"
     " share of word pairs that survive the attack, then the similarity of meaning."
 )
+NEWS_THRESHOLD = (
+    " The news threshold is the paper's protocol: a percentile of human news. It holds for no other kind of text, and"
+    " flags much unmarked chat."
+)
 ROC_POINTS = np.geomspace(0.005, 1, 16)
 SHARE = {"title": "detected at 1%", "range": [0, 1.04]}
 
@@ -37,10 +41,11 @@ def sections(results: dict[str, Any]) -> list[Section]:
     for setting, note in SETTINGS.items():
         cells = [cell for cell in results["cells"] if cell["setting"] == setting]
         if main := [cell for cell in cells if cell["method"] in COLOURS]:
+            note += READING + (NEWS_THRESHOLD if any("news" in cell["method"] for cell in main) else "")
             found.append(
                 Section(
                     title=setting.replace("-", " ").capitalize(),
-                    note=note + READING,
+                    note=note,
                     rows=_grid(main),
                     figures=_figures(main),
                 )

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from typing import Any
 
 from pasa_core import PasaError, Watermark
@@ -17,8 +18,8 @@ MODEL_JOBS = 2  # at once
 UPDATE_EVERY = 0.08  # seconds
 
 Update = dict[str, Any]
-# Every thread that runs a model keeps buffers of its own, and Gradio would spread the work over forty.
-_WORKERS = ThreadPoolExecutor(MODEL_JOBS)
+# Every thread that runs a model keeps buffers and helper threads of its own, and Gradio would spread a job over forty.
+_WORKERS = cycle([ThreadPoolExecutor(1) for _ in range(MODEL_JOBS)])
 
 
 def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Update]]:
@@ -32,9 +33,9 @@ def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Updat
 
 def _paced(updates: Iterator[Update]) -> Iterator[Update]:
     """Some of the updates, and always the last. An error travels as data, which a forked process can send."""
-    sent, update = 0.0, {}
+    sent, update, worker = 0.0, {}, next(_WORKERS)
     try:
-        for update in iter(lambda: _WORKERS.submit(next, updates, None).result(), None):
+        for update in iter(lambda: worker.submit(next, updates, None).result(), None):
             if time.monotonic() - sent > UPDATE_EVERY:
                 sent = time.monotonic()
                 yield update

@@ -95,7 +95,8 @@ def page() -> Iterator[str]:
                 for tokens in (300, 30_000):
                     call = partial(client.predict, prose(tokens), api_name="/detect")
                     yield figure(f"/detect through gradio_client, {tokens:,} tokens", 1000 * seconds(call, 3), "ms")
-            yield figure("/generate through gradio_client", 100 / seconds(lambda: _write(server, KEY, 100), 3), "tok/s")
+                call = partial(client.predict, PROMPT, max_tokens=100, seed=0, api_name="/generate")
+                yield figure("/generate through gradio_client, 100 tokens", 1000 * seconds(call, 3), "ms")
 
 
 def _analyse(client: Any, server: Server, component: int, visitor: str, text: str) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
 from typing import Any
 
 from pasa_core import PasaError, Watermark
@@ -18,8 +17,9 @@ MODEL_JOBS = 2  # at once
 UPDATE_EVERY = 0.08  # seconds
 
 Update = dict[str, Any]
-# Every thread that runs a model keeps buffers and helper threads of its own, and Gradio would spread a job over forty.
-_WORKERS = cycle([ThreadPoolExecutor(1) for _ in range(MODEL_JOBS)])
+# Each thread that runs a model gets buffers and an OpenMP team of its own, and a second team slows the first. So
+# writers take turns on one thread, token by token. Attacks, whose steps are long, have another.
+_WRITER, _ATTACKER = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
 
 def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Update]]:
@@ -31,9 +31,9 @@ def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Updat
     return spaces.GPU(duration=60)(job)
 
 
-def _paced(updates: Iterator[Update]) -> Iterator[Update]:
+def _paced(updates: Iterator[Update], worker: ThreadPoolExecutor) -> Iterator[Update]:
     """Some of the updates, and always the last. An error travels as data, which a forked process can send."""
-    sent, update, worker = 0.0, {}, next(_WORKERS)
+    sent, update = 0.0, {}
     try:
         for update in iter(lambda: worker.submit(next, updates, None).result(), None):
             if time.monotonic() - sent > UPDATE_EVERY:
@@ -52,7 +52,7 @@ def write(watermark: Watermark, prompt: str, options: dict[str, Any]) -> Iterato
         for (draft,) in watermark.drafts([prompt], **options):
             yield {"text": draft.text, "weakness": draft.weakness}
 
-    yield from _paced(updates())
+    yield from _paced(updates(), _WRITER)
 
 
 @on_gpu
@@ -64,4 +64,4 @@ def rewrite(attacker: Attacker, attack: str, text: str, strength: float) -> Iter
         for (changed,) in attacker.steps(attack, [text], strength):
             yield {"text": changed}
 
-    yield from _paced(updates())
+    yield from _paced(updates(), _ATTACKER)

@@ -81,9 +81,8 @@ class Layer:
         attention, mlp = source.self_attn, source.mlp
         self.attention_gain = source.input_layernorm.weight.float()
         qk = pair_up(torch.cat([attention.q_proj.weight, attention.k_proj.weight]).T, attention.head_dim)
-        self.qkv = linear(
-            torch.cat([qk.T, rotate(attention.v_proj.weight.T.float().contiguous()).T])
-        )  # so `out` needs none
+        v = rotate(attention.v_proj.weight.T.float().contiguous())  # so that what attention mixes is rotated already
+        self.qkv = linear(torch.cat([qk.T, v.T]))
         self.out = linear(attention.o_proj.weight)
         self.mlp_gain = source.post_attention_layernorm.weight.float()
         self.gate_up = linear(torch.cat([mlp.gate_proj.weight, mlp.up_proj.weight]))

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: run test lint
+.PHONY: run quick test lint
 
 run: .venv/app-ready
 	$(BIN)/python app.py $(ARGS)
@@ -10,10 +10,14 @@ run: .venv/app-ready
 test: .venv/dev-ready
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
+quick: .venv/dev-ready
+	HF_HUB_OFFLINE=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/unit tests/statistical/test_distortion.py $(ARGS)
+
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "PASA needs Python 3.11 or newer: make PYTHON=python3.12 ...")'

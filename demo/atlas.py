@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pasa_core import Profile
-from pasa_core.clusters import DEFAULT_SIZE, ClusterMap
-from pasa_core.lexicon import lexicon_of
-from pasa_core.map_files import find_map
+from pasa_core import Profile, Watermark
+from pasa_core.maps.cluster_map import ClusterMap
+from pasa_core.maps.lexicon import lexicon_of
+
+from .studio import DEMO_KEY
 
 COLOURS = 12
 DRAWN_POINTS = 1200  # the most frequent, since each slows every frame; others appear when a text uses them
@@ -18,9 +19,7 @@ SUGGESTIONS = 6
 class Atlas:
     def __init__(self, active: ClusterMap) -> None:
         self.active = active
-        self.fine = active
-        if active.scheme != "fine":
-            self.fine = find_map(active.tokenizer.name, "fine", DEFAULT_SIZE["fine"], build=True)
+        self.fine = active if active.words else Watermark(DEMO_KEY, model=active.tokenizer.name).profile.map
         self.lexicon = lexicon_of(self.fine)
         self.cluster_of = active.clusters_for(len(self.fine.clusters))
         tokenizer = self.lexicon.tokenizer

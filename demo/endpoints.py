@@ -8,7 +8,8 @@ from typing import Any
 import gradio as gr
 
 from pasa_core import PasaError
-from pasa_core.settings import DEFAULT_FPR
+from pasa_core.limits import DEFAULT_FPR
+from pasa_core.schemes import DEFAULT_SCHEME
 
 from . import jobs
 from .live import Live
@@ -46,7 +47,7 @@ def add_endpoints(studio: Studio) -> None:
     def detect(
         request: gr.Request,
         text: str,
-        scheme: str = "fine",
+        scheme: str = DEFAULT_SCHEME.name,
         fpr: float = DEFAULT_FPR,
         assisted: bool = False,
         key: str = "",
@@ -60,7 +61,7 @@ def add_endpoints(studio: Studio) -> None:
     def generate(
         request: gr.Request,
         prompt: str,
-        scheme: str = "fine",
+        scheme: str = DEFAULT_SCHEME.name,
         max_tokens: int | None = None,
         temperature: float | None = None,
         top_p: float | None = None,
@@ -80,7 +81,7 @@ def add_endpoints(studio: Studio) -> None:
             if "attack" in order:
                 yield from jobs.rewrite(studio.attacker, **order)
             else:
-                watermark = studio.watermark(Context(**order["context"]), request)
+                watermark = studio.watermark(Context.parse(order["context"]), request)
                 yield from jobs.write(watermark, order["prompt"], order["options"])
         except PasaError as error:
             yield {"error": str(error)}

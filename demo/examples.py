@@ -8,10 +8,9 @@ import numpy as np
 from torch import Tensor
 
 from pasa_core import Watermark
-from pasa_core.generation import decode
-from pasa_core.models import load_model
-from pasa_core.paper import auxiliary
-from pasa_core.sampler import row_generators
+from pasa_core.backends.models import load_model
+from pasa_core.generation.loop import decode
+from pasa_core.generation.sampler import row_generators
 from pasa_core.storage import ASSETS, write_whole
 from pasa_lab.attacks import Attacker
 
@@ -33,10 +32,9 @@ def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
 
     def watched(q: Tensor, rows: Sequence[int]) -> list[int]:
         masses = sampler.masses(q)[0].astype(float)
-        clocks = sampler.pickers[0].clocks(np.arange(cluster_map.size + 1))
+        rates, clocks = sampler.pickers[0].race(masses)
         (token,) = sampler(q, rows)
         if len(written) in SHOWN_STEPS:
-            rates = auxiliary(masses, watermark.profile.alpha) if watermark.scheme == "paper" else masses
             pick, weights = int(np.argmax(rates / clocks)), q[0].cpu().numpy()
             shown = {pick, *np.argsort(-rates)[: min(SHOWN_CLUSTERS, np.count_nonzero(rates))].tolist()}
             clusters = []
@@ -44,8 +42,8 @@ def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
                 members = np.flatnonzero((cluster_map.clusters == cluster) & (weights > 0))
                 top = sorted(members.tolist(), key=lambda member: (member != token, -weights[member]))[:3]
                 clusters.append({
-                    "name": "overflow" if watermark.scheme == "paper" and cluster == cluster_map.size else cluster,
-                    "no_word": watermark.scheme == "fine" and cluster == cluster_map.size,
+                    "name": watermark.scheme.last_state if cluster == cluster_map.size else cluster,
+                    "no_word": cluster == cluster_map.size < cluster_map.states,
                     "tokens": [[model.text([member]), float(weights[member])] for member in top],
                     "mass": float(weights[members].sum()),
                     "rate": rates[cluster],
@@ -57,8 +55,8 @@ def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
         return [token]
 
     sampling = watermark.sampling(max_tokens=LENGTH, may_stop=False)
-    *_, (draft,) = decode(model, [model.encode_prompt(PROMPT)], sampling, watched)
-    return _whole_sentences(draft.text), steps
+    *_, (completion,) = decode(model, [model.encode_prompt(PROMPT)], sampling, watched)
+    return _whole_sentences(completion.text), steps
 
 
 def _whole_sentences(text: str) -> str:

@@ -12,7 +12,7 @@ from pasa_lab.attacks import Attacker
 
 from .studio import MAX_TOKENS
 
-MAX_REWRITE = {"paraphrase": 8000, "replace": 30_000}  # characters
+MAX_REWRITE = {"paraphrase": 8000, "translate": 8000, "replace": 30_000}  # characters
 MODEL_JOBS = 2  # at once
 UPDATE_EVERY = 0.08  # seconds
 
@@ -49,8 +49,8 @@ def write(watermark: Watermark, prompt: str, options: dict[str, Any]) -> Iterato
     def updates() -> Iterator[Update]:
         length = watermark.sampling(**{name: options[name] for name in options if name != "seed"}).max_tokens
         check_number("The length", length, 1, MAX_TOKENS, whole=True)
-        for (draft,) in watermark.drafts([prompt], **options):
-            yield {"text": draft.text, "weakness": draft.weakness}
+        for (completion,) in watermark.completions([prompt], **options):
+            yield {"text": completion.text, "weakness": completion.why_faint}
 
     yield from _paced(updates(), _WRITER)
 
@@ -62,6 +62,6 @@ def rewrite(attacker: Attacker, attack: str, text: str, strength: float) -> Iter
             raise PasaError(f"The attack must be one of {', '.join(MAX_REWRITE)}.")
         check_text(f"text to {attack}", text, MAX_REWRITE[attack])
         for (changed,) in attacker.steps(attack, [text], strength):
-            yield {"text": changed}
+            yield {"text": changed.text}
 
     yield from _paced(updates(), _ATTACKER)

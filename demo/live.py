@@ -9,15 +9,13 @@ from functools import cache
 from typing import Any
 
 from pasa_core import Detection, PasaError, Token, Watermark
-from pasa_core.decoding import decode
 from pasa_core.keys import Key
 from pasa_core.limits import MAX_PROMPT, check_fpr, check_number, check_text
-from pasa_core.paper import SPREAD
 from pasa_core.progress import Download
-from pasa_core.settings import DEFAULT_SAMPLING
+from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES
 from pasa_core.storage import ASSETS
-from pasa_lab.attacks import MODEL_FREE
-from pasa_lab.edits import wording_kept
+from pasa_core.text.encoding import decode
+from pasa_lab.attacks.edits import wording_kept
 
 from .atlas import atlas_of
 from .studio import MAX_SURROGATE_TEXT, MAX_TEXT, MAX_TOKENS, Context, Studio, check_page_text
@@ -47,17 +45,17 @@ class Live:
         self.slow_calls = threading.Semaphore(SLOW_CALLS)
 
     def _watermark(self, request: Any, context: dict[str, Any]) -> Watermark:
-        return self.studio.watermark(Context(**context), request)
+        return self.studio.watermark(Context.parse(context), request)
 
     def opening(self, request: Any) -> dict[str, Any]:
         stored, studio = stored_examples(), self.studio
         return {
             "shared": studio.key_for_operator(request) is None,
             "model": studio.model,
-            "scheme": studio.profile.scheme if studio.profile else "fine",
-            "sampling": {scheme: asdict(sampling) for scheme, sampling in DEFAULT_SAMPLING.items()},
+            "scheme": (studio.profile.scheme if studio.profile else DEFAULT_SCHEME).name,
+            "sampling": {name: asdict(scheme.sampling) for name, scheme in SCHEMES.items()},
             "limits": {"text": MAX_TEXT, "surrogate": MAX_SURROGATE_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
-            "paper_spread": SPREAD,
+            "caveats": {name: scheme.caveat for name, scheme in SCHEMES.items()},
             "token_fields": Token._fields,
             "examples": stored["examples"],
             "steps": stored["steps"],
@@ -72,7 +70,7 @@ class Live:
         check_number("tries", tries, 1, MOST_TRIES, whole=True)
         watermark = self._watermark(request, context)
         check_page_text(text, surrogate=watermark.needs_surrogate)
-        for stored in stored_examples()["replays"] if watermark.scheme == "paper" and tries == 1 else ():
+        for stored in stored_examples()["replays"] if watermark.scheme.needs_surrogate and tries == 1 else ():
             known = (stored["text"], *(stored["view"][name] for name in ("key_fingerprint", "settings", "fpr")))
             if known == (text, watermark.key.fingerprint, watermark.profile.settings, fpr):
                 return stored["view"]  # the example opens without the surrogate
@@ -95,8 +93,9 @@ class Live:
         return atlas_of(self._watermark(request, context).profile).word(word)
 
     def edit(self, request: Any, attack: str, text: str, strength: float) -> str:
-        if attack not in MODEL_FREE:
-            raise PasaError(f"The attack must be one of {', '.join(MODEL_FREE)}.")
+        quick = [name for name, offered in self.studio.attacker.attacks.items() if not offered.needs_model]
+        if attack not in quick:
+            raise PasaError(f"The attack must be one of {', '.join(quick)}.")
         check_page_text(text)
         return self.studio.attacker.run(attack, [text], strength)[0]
 
@@ -112,12 +111,12 @@ class Live:
 
     def load_profile(self, request: Any, content: str) -> dict[str, str]:
         name, profile = self.studio.accept_profile(content)
-        return {"profile": name, "scheme": profile.scheme}
+        return {"profile": name, "scheme": profile.scheme.name}
 
     def download(self, request: Any) -> tuple[int, int] | None:
         return Download.largest()
 
     def results(self, request: Any) -> dict[str, Any]:
-        from pasa_lab.charts import sections
+        from pasa_lab.reports.charts import sections
 
         return {"sections": sections(json.loads((ASSETS / "results.json").read_bytes()))}

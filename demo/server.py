@@ -11,11 +11,12 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from pasa_core import PasaError, Watermark
-from pasa_core.hub import DEFAULT_MODEL
+from pasa_core.backends.hub import DEFAULT_MODEL
 from pasa_core.keys import Key, own_passphrase
 from pasa_lab.attacks import Attacker
 
 from .endpoints import add_endpoints, page_call
+from .form import page_template
 from .studio import DEMO_KEY, Studio, is_loopback
 
 STATIC = Path(__file__).parent / "static"
@@ -31,7 +32,7 @@ def build(studio: Studio) -> gr.Blocks:
     """The page is one static template, which its scripts fill in, so no user's text ever passes through a template."""
     with gr.Blocks(title="PASA: a watermark you can watch", fill_width=True, analytics_enabled=False) as page:
         gr.HTML(
-            html_template=(STATIC / "page.html").read_text("utf-8"),
+            html_template=page_template((STATIC / "page.html").read_text("utf-8")),
             js_on_load=START,
             server_functions=[page_call(studio)],
             apply_default_css=False,

@@ -4,18 +4,17 @@ import base64
 import hashlib
 import ipaddress
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from pasa_core import PasaError, Profile, Watermark
 from pasa_core.keys import Key
 from pasa_core.limits import check_text
-from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
+from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES, choose_scheme
 from pasa_lab.attacks import Attacker
 
 DEMO_KEY = "pasa-public-demo-key"  # published: it marks the examples and nothing else
-PAPER_SIZES = (3, 4, 8, 16)
 MAX_TEXT, MAX_SURROGATE_TEXT = 500_000, 30_000  # characters
 MAX_TOKENS = 2048
 KEPT_PROFILES = 16
@@ -36,12 +35,17 @@ class Context:
     key: str = field(default="", repr=False)  # the visitor's passphrase; empty for the operator's key
     demo: bool = False  # use the demo key instead
     example: bool = False  # use the default model's maps, whichever model is served
-    scheme: str = "fine"
-    clusters: int = 4  # this and the next two are for `paper`
-    alpha: float = DEFAULT_ALPHA
-    window: int = DEFAULT_WINDOW
-    profile: str = ""  # the name of an uploaded one, which overrides the above
+    scheme: str = DEFAULT_SCHEME.name
+    profile: str = ""  # the name of an uploaded one, which overrides the scheme and its settings
     assisted: bool = False
+    clusters: int | None = None
+    settings: dict[str, float] = field(default_factory=dict)  # the scheme's
+
+    @classmethod
+    def parse(cls, sent: dict[str, Any]) -> "Context":
+        """The browser sends the scheme's settings beside the rest."""
+        settings = {name: sent[name] for scheme in SCHEMES.values() for name in scheme.settings() if name in sent}
+        return cls(settings=settings, **{name: sent[name] for name in sent if name not in settings})
 
 
 @dataclass
@@ -69,23 +73,23 @@ class Studio:
             if context.profile not in self.uploads:
                 raise PasaError("The server no longer holds that profile. Load it again.")
             return {"model": self.model, "profile": self.uploads[context.profile]}
-        if self.profile and self.profile.scheme == context.scheme and not context.example:
+        if self.profile and self.profile.scheme.name == context.scheme and not context.example:
             return {"model": self.model, "profile": self.profile}
-        shared = {"scheme": context.scheme, "model": None if context.example else self.model}
-        if context.scheme != "paper":
-            return shared
-        if context.clusters not in PAPER_SIZES:
-            raise PasaError(f"K must be one of {PAPER_SIZES}.")
-        return shared | {"clusters": context.clusters, "alpha": context.alpha, "window": context.window}
+        scheme = choose_scheme(context.scheme, **context.settings)
+        sizes = scheme.offered_sizes or (scheme.default_size,)
+        if context.clusters not in (None, *sizes):
+            raise PasaError(f"K must be one of {sizes}.")
+        return {"scheme": scheme, "model": None if context.example else self.model, "clusters": context.clusters}
 
     def accept_profile(self, encoded: str) -> tuple[str, Profile]:
         """Keep a visitor's profile. It may bring a map and settings, but not make the server load another model."""
         profile = Profile.from_bytes(base64.b64decode(encoded))
-        profile = Watermark(DEMO_KEY, model=self.model, profile=profile).profile
         if profile.surrogate:
-            allowed = self.watermark(Context(demo=True, scheme="paper"), None).profile.surrogate
-            if profile.surrogate != allowed:
+            allowed = self.watermark(Context(demo=True, scheme=profile.scheme.name), None).profile.surrogate
+            if not allowed or profile.surrogate.portable != allowed.portable:
                 raise PasaError(f"This profile needs {profile.surrogate.name}. Start `pasa app --profile` with it.")
+            profile = replace(profile, surrogate=allowed)
+        profile = Watermark(DEMO_KEY, model=self.model, profile=profile).profile
         name = hashlib.sha256(encoded.encode()).hexdigest()
         self.uploads[name] = profile
         if len(self.uploads) > KEPT_PROFILES:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from typer import Exit
 
 from pasa_core import PasaError
-from pasa_core.records import Bad, Row
+from pasa_core.text.records import Bad, Row
 
 from .options import complain
 

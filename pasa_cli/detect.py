@@ -4,61 +4,40 @@ import csv
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-from pasa_core import Detection, PasaError
-from pasa_core.limits import check_fpr
-from pasa_core.paper import SPREAD
-from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
+from pasa_core import Detection, PasaError, Watermark
+from pasa_core.limits import DEFAULT_FPR, check_fpr
 from pasa_core.progress import track
-from pasa_core.records import is_table, read_texts
-from pasa_core.settings import DEFAULT_FPR
+from pasa_core.text.records import is_table, read_texts
 
 from .batch import Batch
-from .options import (
-    Alpha,
-    Assisted,
-    Clusters,
-    MapFile,
-    Model,
-    ProfileFile,
-    Scheme,
-    Surrogate,
-    Window,
-    chosen_watermark,
-    printable,
-)
+from .options import printable, watermark_options
 
 CSV_COLUMNS = ("watermarked", "score", "threshold", "p_value", "too_short", "verdict", "scheme", "key_fingerprint")
 HIGHLIGHTS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 MOST_SHOWN = 20_000  # characters
 
 
+@watermark_options()
 def detect(
-    context: Context,
+    chosen: dict[str, Any],
     files: Annotated[list[Path], Argument(help="Text, JSONL or CSV files, folders, or - for standard input.")],
-    scheme: Scheme = None,
     fpr: Annotated[float, Option(help="The false-alarm rate: 0.001 is 0.1%.")] = DEFAULT_FPR,
-    assisted: Assisted = False,
     as_json: Annotated[bool, Option("--json", help="One JSON result a line.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a text.")] = False,
     tokens: Annotated[bool | None, Option(help="List tokens in JSON.", show_default="for a single text")] = None,
     field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
-    model: Model = None,
-    profile: ProfileFile = None,
-    clusters: Clusters = None,
-    cluster_map: MapFile = None,
-    alpha: Alpha = DEFAULT_ALPHA,
-    window: Window = DEFAULT_WINDOW,
-    surrogate: Surrogate = None,
 ) -> None:
     """Test texts for your key's watermark. The exit status is 0 whatever the verdict, and 1 after bad input."""
     check_fpr(fpr)
     if as_json and as_csv:
         raise PasaError("Choose either --json or --csv.")
-    watermark = chosen_watermark(context)
+    if tokens and not as_json:
+        raise PasaError("--tokens lists the tokens in JSON. Add --json.")
+    watermark = Watermark(**chosen)
     watermark.detect("")  # a missing map or tokenizer fails once, not on every row
     single = len(files) == 1 and not files[0].is_dir() and not is_table(files[0])
     tokens = single if tokens is None else tokens
@@ -72,7 +51,7 @@ def detect(
         elif as_csv:
             table.writerow([_inert(row.id), *(getattr(found, column) for column in CSV_COLUMNS)])
         elif single:
-            _show(row.fields[field], found)
+            _show(row.fields[field], found, watermark.scheme.caveat)
         else:
             print(printable(f"{row.id}: {found.verdict} ({_figures(found)})"))
     batch.finish()
@@ -87,7 +66,7 @@ def _figures(found: Detection) -> str:
     return f"S = {found.score:.5g}, τ = {found.threshold:.5g}, p = {found.p_value:.2g}"
 
 
-def _show(text: str, found: Detection) -> None:
+def _show(text: str, found: Detection, caveat: str) -> None:
     if sys.stdout.isatty() and len(text) <= MOST_SHOWN:
         from rich.console import Console
         from rich.text import Text
@@ -102,5 +81,5 @@ def _show(text: str, found: Detection) -> None:
     print(f"{found.verdict}{where}. {found.explanation}")
     print(f"{_figures(found)}, at a false-alarm rate of {found.fpr:g}")
     print(printable(f"Key {found.key_fingerprint}, scheme {found.scheme}, {settings}"))
-    if found.scheme == "paper":
-        print(SPREAD)
+    if caveat:
+        print(caveat)

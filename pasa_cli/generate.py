@@ -7,41 +7,34 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from pasa_core import PasaError, Watermark
 from pasa_core.limits import check_prompt, check_seed
-from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
 from pasa_core.progress import track
-from pasa_core.records import Bad, Row, read_texts
+from pasa_core.text.records import Bad, Row, read_texts
 
 from .batch import Batch
-from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Window, chosen_watermark, complain, printable
+from .options import by_scheme, complain, printable, watermark_options
 
 AT_ONCE = 16  # prompts
 
 
+@watermark_options(without=("surrogate", "assisted"))
 def generate(
-    context: Context,
+    chosen: dict[str, Any],
     prompt: Annotated[str | None, Argument(help="A question, or for a base model the opening of a text.")] = None,
     prompts: Annotated[Path | None, Option(help="JSONL or CSV with `prompt`; prints JSONL with `text` added.")] = None,
-    scheme: Scheme = None,
-    model: Model = None,
-    max_tokens: Annotated[int | None, Option(show_default="300")] = None,
-    temperature: Annotated[float | None, Option(show_default="0.9; 1 for paper")] = None,
-    top_p: Annotated[float | None, Option(show_default="0.95; 1 for paper")] = None,
+    max_tokens: Annotated[int | None, Option(show_default=by_scheme("max_tokens"))] = None,
+    temperature: Annotated[float | None, Option(show_default=by_scheme("temperature"))] = None,
+    top_p: Annotated[float | None, Option(show_default=by_scheme("top_p"))] = None,
     seed: Annotated[int | None, Option(help="Makes a run repeatable.")] = None,
     watermark: Annotated[bool, Option(help="Whether to mark the text.")] = True,
-    profile: ProfileFile = None,
-    clusters: Clusters = None,
-    cluster_map: MapFile = None,
-    alpha: Alpha = DEFAULT_ALPHA,
-    window: Window = DEFAULT_WINDOW,
 ) -> None:
     """Write marked text. Only the text goes to standard output."""
     if (prompt is None) == (prompts is None):
         raise PasaError("Give either a prompt or --prompts FILE.")
-    marker = chosen_watermark(context)
+    marker = Watermark(**chosen)
     options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
     marker.sampling(watermark=watermark, **options)
     check_seed(seed)
@@ -49,16 +42,16 @@ def generate(
         _write_many(marker, read_texts([prompts], "prompt"), seed, options | {"watermark": watermark})
         return
     shown = ""
-    for (draft,) in marker.drafts([prompt or ""], seed=seed, watermark=watermark, **options):
-        fresh, shown = draft.text[len(shown) :], max(draft.text, shown, key=len)
+    for (completion,) in marker.completions([prompt or ""], seed=seed, watermark=watermark, **options):
+        fresh, shown = completion.text[len(shown) :], max(completion.text, shown, key=len)
         print(printable(fresh) if sys.stdout.isatty() else fresh, end="", flush=True)
     print()
-    if watermark and marker.scheme == "fine" and not marker.detect(shown).watermarked:
-        complain(f"This text is marked too faintly to be detected. {draft.weakness}")
+    if watermark and not marker.needs_surrogate and not marker.detect(shown).watermarked:
+        complain(f"This text is marked too faintly to be detected. {completion.why_faint}")
 
 
 def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, options: dict[str, Any]) -> None:
-    from pasa_core.models import load_model
+    from pasa_core.backends.models import load_model
 
     model, length = load_model(marker.model), marker.sampling(**options).max_tokens
 
@@ -71,8 +64,8 @@ def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, 
     batch = Batch()
     waiting = (row for row, _ in batch.each(track(rows, "Prompts"), check))
     while some := list(islice(waiting, AT_ONCE)):
-        *_, drafts = marker.drafts([row.fields["prompt"] for row in some], seed=seed, **options)
-        for row, draft in zip(some, drafts, strict=True):
-            print(json.dumps(row.fields | {"text": draft.text}, ensure_ascii=False), flush=True)
+        *_, completions = marker.completions([row.fields["prompt"] for row in some], seed=seed, **options)
+        for row, completion in zip(some, completions, strict=True):
+            print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False), flush=True)
         seed = None if seed is None else seed + 1
     batch.finish()

@@ -2,19 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Option, Typer
 
 from pasa_core import PasaError, Watermark
-from pasa_core.clusters import DEFAULT_SIZE, check_scheme, check_size
-from pasa_core.hub import DEFAULT_MODEL
+from pasa_core.backends.hub import DEFAULT_MODEL
 from pasa_core.keys import Key, own_passphrase
-from pasa_core.map_files import map_name, write_map
-from pasa_core.profile import DEFAULT_ALPHA, DEFAULT_WINDOW
+from pasa_core.maps.files import CSV_SCHEME, is_csv, map_name, write_map
+from pasa_core.schemes import choose_scheme
 from pasa_core.storage import key_path, maps_folder, write_whole
 
-from .options import Alpha, Clusters, MapFile, Model, ProfileFile, Scheme, Surrogate, Window, chosen_watermark
+from .options import Model, Scheme, watermark_options
 
 profiles = Typer(help="All that detection needs, except the key, in one file.")
 maps = Typer(help="Cluster maps.")
@@ -32,55 +31,44 @@ def _check_free(path: Path) -> None:
 
 
 @profiles.command("export")
-def export_profile(
-    context: Context,
-    file: Annotated[Path, Argument()] = Path("pasa-profile.json"),
-    scheme: Scheme = None,
-    model: Model = None,
-    clusters: Clusters = None,
-    cluster_map: MapFile = None,
-    alpha: Alpha = DEFAULT_ALPHA,
-    window: Window = DEFAULT_WINDOW,
-    surrogate: Surrogate = None,
-) -> None:
+@watermark_options(without=("profile", "assisted"))
+def export_profile(chosen: dict[str, Any], file: Annotated[Path, Argument()] = Path("pasa-profile.json")) -> None:
     """Write the profile for these settings."""
     _check_free(file)
-    write_whole(file, chosen_watermark(context).profile.to_bytes())
+    write_whole(file, Watermark(**chosen).profile.to_bytes())
     print(file)
 
 
 @maps.command()
 def build(
     model: Model = None,
-    scheme: Annotated[str, Option(help="fine or paper.")] = "fine",
+    scheme: Scheme = None,
     clusters: Annotated[list[int] | None, Option("--clusters", "-K", help="How many; repeat for several maps.")] = None,
     out: Annotated[Path | None, Option(help="The folder to write to.", show_default="your maps folder")] = None,
 ) -> None:
     """Embed a model's vocabulary, cluster it and lay it out."""
-    check_scheme(scheme)
-    model, paths = model or DEFAULT_MODEL, {}
-    for size in clusters or [DEFAULT_SIZE[scheme]]:
-        check_size(scheme, size)
-        paths[size] = (out or maps_folder()) / map_name(model, scheme, size)
+    model, chosen, paths = model or DEFAULT_MODEL, choose_scheme(scheme), {}
+    for size in clusters or [chosen.default_size]:
+        chosen.check_size(size)
+        paths[size] = (out or maps_folder()) / map_name(model, chosen.map_name, size)
         _check_free(paths[size])
-    from pasa_core.map_builder import MapBuilder
+    from pasa_core.maps.builder import MapBuilder
 
     builder = MapBuilder(model)
     for size, path in paths.items():
-        write_map(path, builder.build(scheme, size))
+        write_map(path, chosen.build_map(builder, size))
         print(path)
 
 
 @maps.command("export")
+@watermark_options(without=("surrogate", "assisted"))
 def export_map(
+    chosen: dict[str, Any],
     file: Annotated[Path, Argument(help=".csv for the PASA authors' form (paper only), or .npz.")],
-    scheme: Scheme = None,
-    model: Model = None,
-    clusters: Clusters = None,
-    profile: ProfileFile = None,
 ) -> None:
     """Write a map to a file, which --map reads."""
     _check_free(file)
-    scheme = scheme or ("paper" if file.suffix.lower() == ".csv" and not profile else None)
-    write_map(file, Watermark(None, scheme, model=model, clusters=clusters, profile=profile).profile.map)
+    if is_csv(file) and not (chosen["scheme"] or chosen["profile"]):
+        chosen["scheme"] = CSV_SCHEME
+    write_map(file, Watermark(**chosen).profile.map)
     print(file)

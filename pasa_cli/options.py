@@ -1,34 +1,74 @@
 """Options that several commands share, and how they speak to the user."""
 
+import inspect
 import sys
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import regex
 from tqdm import tqdm
-from typer import Context, Option
+from typer import Option
 
-from pasa_core import Watermark
-from pasa_core.paper import SPREAD
+from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES
 
-_PAPER = "The paper scheme"
+Command = Callable[..., None]
 _MAPS = "Maps and profiles"
+_SCHEMES = f"{' or '.join(SCHEMES)}. {' '.join(scheme.caveat for scheme in SCHEMES.values())}"
 
-Scheme = Annotated[str | None, Option(help=f"fine (the default) or paper. {SPREAD}", show_default=False)]
+Scheme = Annotated[str | None, Option(help=_SCHEMES, show_default=DEFAULT_SCHEME.name)]
 Model = Annotated[str | None, Option(help="A causal model on the hub, or a folder.", show_default="SmolLM2-360M")]
-ProfileFile = Annotated[Path | None, Option(help="A file from `pasa profile export`.", rich_help_panel=_MAPS)]
-Clusters = Annotated[int | None, Option("--clusters", "-K", help="How many clusters.", rich_help_panel=_MAPS)]
 MapFile = Annotated[Path | None, Option("--map", help="A map: .npz, or the authors' .csv.", rich_help_panel=_MAPS)]
-Alpha = Annotated[float, Option(help="α, the cap on a cluster's mass.", rich_help_panel=_PAPER)]
-Window = Annotated[int, Option("--window", "-w", help="w, the tokens of context.", rich_help_panel=_PAPER)]
 Surrogate = Annotated[str | None, Option(help="The model that paper and --assisted read the text with.")]
-Assisted = Annotated[bool, Option("--assisted", help="For fine: slower and more sensitive, with a small model.")]
 
 
-def chosen_watermark(context: Context) -> Watermark:
-    """The user's key, with those of the options above that the command takes."""
-    names = ("scheme", "model", "profile", "clusters", "cluster_map", "alpha", "window", "surrogate", "assisted")
-    return Watermark(**{name: context.params[name] for name in names if name in context.params})
+def _scheme_options() -> dict[str, Any]:
+    options = {}
+    for scheme in SCHEMES.values():
+        for name, rule in scheme.settings().items():
+            flags = filter(None, [f"--{name.replace('_', '-')}", rule.flag])
+            panel = f"The {scheme.name} scheme"
+            option = Option(*flags, help=rule.help, show_default=str(rule.default), rich_help_panel=panel)
+            options[name] = Annotated[type(rule.default) | None, option]
+    return options
+
+
+# Each is named for the argument of `Watermark` that it fills.
+WATERMARK_OPTIONS = {
+    "scheme": Scheme,
+    "model": Model,
+    "profile": Annotated[Path | None, Option(help="A file from `pasa profile export`.", rich_help_panel=_MAPS)],
+    "clusters": Annotated[int | None, Option("--clusters", "-K", help="How many clusters.", rich_help_panel=_MAPS)],
+    "cluster_map": MapFile,
+    "surrogate": Surrogate,
+    "assisted": Annotated[bool | None, Option("--assisted", help="Slower and more sensitive, with a small model.")],
+    **_scheme_options(),
+}
+
+
+def watermark_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Add those options to a command. Its first parameter gets their values, as a dictionary."""
+    added = {name: kind for name, kind in WATERMARK_OPTIONS.items() if name not in without}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command({name: given.pop(name) for name in added}, **given)
+
+        _, *parameters = inspect.signature(command).parameters.values()
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in added.items()]
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def by_scheme(setting: str) -> str:
+    """Each scheme's default for a sampling setting, for --help."""
+    return ", ".join(f"{getattr(scheme.sampling, setting)} for {name}" for name, scheme in SCHEMES.items())
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """The secret key, and the pseudorandom function that it keys."""
 
+import hmac
 import json
 import os
 import secrets
@@ -8,7 +9,7 @@ import unicodedata
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import PasaError
@@ -19,29 +20,34 @@ MAX_KEY = 1000  # characters
 
 
 class Key:
-    """A passphrase, kept only as the AES keys derived from it. Surrounding white space does not count."""
+    """A passphrase, kept only as the secret that HKDF extracts from it. Surrounding white space does not count."""
 
     def __init__(self, passphrase: str) -> None:
         check_text("key", passphrase, MAX_KEY)
         secret = unicodedata.normalize("NFC", passphrase.strip()).encode(errors="surrogatepass")
         if not secret:
             raise PasaError("The key is empty. Give a passphrase, or leave the key and PASA_KEY unset to use your own.")
+        self._secret = hmac.digest(bytes(32), secret, "sha256")
+        self._derived: dict[str, bytes] = {}
+        self.fingerprint = self._derive("fingerprint")[:4].hex()
 
-        def derive(purpose: str) -> bytes:
-            return HKDF(SHA256(), 32, salt=None, info=f"pasa/1/{purpose}".encode()).derive(secret)
-
-        self._aes_keys = {scheme: derive(scheme) for scheme in ("fine", "paper")}
-        self.fingerprint = derive("fingerprint")[:4].hex()
+    def _derive(self, purpose: str) -> bytes:
+        if purpose not in self._derived:
+            self._derived[purpose] = HKDFExpand(SHA256(), 32, f"pasa/1/{purpose}".encode()).derive(self._secret)
+        return self._derived[purpose]
 
     def __repr__(self) -> str:
         return f"<Key {self.fingerprint}>"
 
-    def uniform(self, scheme: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
-        """One number in (0, 1) for each (context, stream, index), broadcast: AES-256 of that counter block."""
+    def uniform(self, purpose: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
+        """One number in (0, 1) for each (context, stream, index), broadcast: AES-256 of that counter block.
+
+        Each `purpose` has numbers of its own. `context` takes 64 bits, `stream` 31 and `index` 32.
+        """
         blocks = np.empty((*np.broadcast(context, stream, index).shape, 2), "<u8")
         blocks[..., 0] = context
         blocks[..., 1] = np.left_shift(stream, 32, dtype=np.int64) | index
-        aes = Cipher(algorithms.AES(self._aes_keys[scheme]), modes.ECB()).encryptor()
+        aes = Cipher(algorithms.AES(self._derive(purpose)), modes.ECB()).encryptor()
         bits = np.frombuffer(aes.update(blocks.tobytes()), "<u8")[::2].reshape(blocks.shape[:-1])
         return ((bits >> 12).astype(np.int64) + 0.5) * 2.0**-52
 

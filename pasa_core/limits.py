@@ -4,6 +4,7 @@ from numbers import Integral, Real
 
 from .errors import PasaError
 
+DEFAULT_FPR = 0.001
 MAX_TEXT = 2_000_000  # characters
 MAX_SURROGATE_TEXT = 500_000  # characters; the surrogate has to read them all
 MAX_PROMPT = 30_000  # characters

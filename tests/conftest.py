@@ -2,15 +2,22 @@ import json
 import os
 import subprocess
 import sys
+import zlib
+from base64 import b64encode
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
-from pasa_core import Watermark
-from pasa_core.hub import DEFAULT_MODEL, DEFAULT_SURROGATE
+from pasa_core import Profile, Watermark
+from pasa_core.backends.hub import DEFAULT_MODEL, DEFAULT_SURROGATE, load_tokenizer
+from pasa_core.maps.cluster_map import ClusterMap
+from pasa_core.maps.lexicon import word_of
+from pasa_core.schemes import Fine
 from pasa_core.storage import ASSETS
 from pasa_lab.attacks import shipped_human_texts
+from pasa_lab.bench.harness import chromium
 
 ROOT = Path(__file__).parent.parent
 KEY = "a key for the tests"
@@ -45,17 +52,54 @@ def demo():
     return Watermark(DEMO_KEY)
 
 
+def random_llama(vocabulary):
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 128, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
+    return LlamaForCausalLM(
+        LlamaConfig(vocab_size=vocabulary, num_key_value_heads=1, initializer_range=0.08, **shape)
+    ).eval()
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory):
+    """A folder with a random Llama and a tokenizer trained here, so it needs no download.
+
+    ▁ marks a word's start, the padding id is 0, and the output layer is wider than the vocabulary.
+    """
+    from tokenizers import SentencePieceBPETokenizer
+    from transformers import PreTrainedTokenizerFast
+
+    trained, folder = SentencePieceBPETokenizer(), tmp_path_factory.mktemp("toy")
+    trained.train_from_iterator([ALL_HUMAN], 1000, min_frequency=1, special_tokens=["<pad>", "<s>", "</s>", "<unk>"])
+    specials = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
+    PreTrainedTokenizerFast(tokenizer_object=trained._tokenizer, **specials).save_pretrained(folder)
+    random_llama(1024).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def toy_profile(toy_model):
+    """`fine` on the toy tokenizer, with its words dealt at random into 200 clusters, the first ten of them common."""
+    tokenizer, source = load_tokenizer(toy_model)
+    words = [word_of(text) for text in tokenizer.decode_batch([[token] for token in range(tokenizer.get_vocab_size())])]
+    clusters = np.array([zlib.crc32(word.encode()) % 200 if word else 200 for word in words])
+    rarity = np.where(clusters < 10, 40, 80)
+    return Profile(
+        Fine(),
+        ClusterMap("fine", source, 200, clusters, words, rarity, np.zeros((200, 2)), np.zeros(200, int), ["all"]),
+    )
+
+
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """A folder with a random Llama on the default tokenizer: fast, and free in every choice."""
-    import torch
-    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+    from transformers import AutoTokenizer
 
-    torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("tiny")
-    shape = {"hidden_size": 128, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = LlamaConfig(vocab_size=49152, num_key_value_heads=1, initializer_range=0.08, **shape)
-    LlamaForCausalLM(config).save_pretrained(folder)
+    random_llama(49152).save_pretrained(folder)
     AutoTokenizer.from_pretrained(DEFAULT_MODEL).save_pretrained(folder)
     return str(folder)
 
@@ -65,6 +109,20 @@ def pasa(*arguments, stdin=None, **environment):
     environment = {name: str(value) for name, value in (os.environ | environment).items() if value is not None}
     command = ["pasa", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=environment, timeout=900)
+
+
+def leaks(key, passphrase, shown):
+    """Whether the passphrase shows, or any of the bytes that stand in for it."""
+    held = [value for kept in vars(key).values() for value in (kept.values() if isinstance(kept, dict) else [kept])]
+    secrets = [value for value in held if isinstance(value, bytes)]
+    assert secrets
+    forms = [form for secret in secrets for form in (secret.hex(), repr(secret)[2:-1], b64encode(secret).decode())]
+    return any(form in shown for form in (passphrase, *forms))
+
+
+def needs_browser():
+    if not chromium():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("NO BROWSER: install Chromium to test the page")
 
 
 def json_lines(text):

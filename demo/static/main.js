@@ -10,7 +10,7 @@ import { startExplainer } from "./explainer.js";
 import { startKeys } from "./keys.js";
 import { startMap } from "./map.js";
 import { startResults } from "./results.js";
-import { emit, session } from "./session.js";
+import { DEFAULTS, emit, schemeFields, session } from "./session.js";
 import { startTrail } from "./trail.js";
 import { startVerdict } from "./verdict.js";
 import { startWords } from "./words.js";
@@ -44,6 +44,7 @@ export const start = guarded(async (page, server, root) => {
   Object.assign(link, { server, root });
   startTabs(page);
   startMenus(page);
+  for (const field of schemeFields()) DEFAULTS[field.id] = Number(field.value);
   session.opening = await call("opening");
   for (const startPanel of [startKeys, startEditor, startVerdict, startTrail, startMap, startWords, startWriter, startAttacks, startCompare, startExplainer, startResults, startDownloads]) startPanel();
   showExample(session.opening.examples[0]);

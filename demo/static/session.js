@@ -3,7 +3,8 @@
 import { UNREACHABLE, call, watchDownload } from "./api.js";
 import { $, notify, recall, remember } from "./dom.js";
 
-export const DEFAULTS = { scheme: "fine", clusters: 4, alpha: 0.4, window: 3, profile: "" };
+export const DEFAULTS = { scheme: "fine", profile: "" }; // the schemes' own settings join these at the start
+export const schemeFields = () => [...$("settings").querySelectorAll("[data-scheme]")];
 const REMEMBERED_SETTINGS = 3;
 
 export const session = {
@@ -24,8 +25,13 @@ const events = new EventTarget();
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
 
-export const withKey = (context) => ({ ...context, assisted: session.assisted && context.scheme === "fine", key: context.demo ? "" : recall("key", "") });
-export const settingsOf = (context) => Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, context[name]]));
+/** What the server is sent: the key, and only the settings that the scheme has. */
+export function withKey(context) {
+  const sent = { ...context, assisted: session.assisted && context.scheme === "fine", key: context.demo ? "" : recall("key", "") };
+  for (const field of schemeFields()) if (field.dataset.scheme !== context.scheme) delete sent[field.id];
+  return sent;
+}
+export const settingsOf = (context) => Object.fromEntries(Object.keys(DEFAULTS).map((name) => [name, context[name] ?? DEFAULTS[name]]));
 export const ownContext = (settings) => ({ ...settingsOf(settings), demo: false, example: false });
 export const isCurrent = () => session.result?.question === question() && session.result.text === session.text;
 const question = () => JSON.stringify([withKey(session.context), session.fpr, session.tries]);
@@ -114,7 +120,7 @@ export function rememberSettings(context) {
 export async function receive(text, note) {
   const served = { ...DEFAULTS, scheme: session.opening.scheme };
   const chosen = session.context.example && !session.picked ? served : session.context;
-  const name = (settings) => settings.profile || (settings.scheme === "fine" ? "fine" : JSON.stringify(settingsOf(settings)));
+  const name = (settings) => settings.profile || JSON.stringify(withKey(settingsOf(settings)));
   const all = session.context.profile ? [chosen] : [chosen, served, ...recall("marked-with", [])];
   const fitting = all.filter((settings) => settings === chosen || text.length <= textLimit(settings));
   const distinct = fitting.filter((settings, at) => fitting.findIndex((other) => name(other) === name(settings)) === at);

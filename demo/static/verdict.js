@@ -51,10 +51,10 @@ function show() {
 function markAge() {
   $("play").classList.toggle("stale", !isCurrent() && !session.job);
   $("play").dataset.scheme = session.context.scheme;
+  $("spread").textContent = session.opening.caveats[session.context.scheme];
 }
 
 export function startVerdict() {
-  $("spread").textContent = session.opening.paper_spread;
   on("waiting", markAge);
   on("result", markAge);
   on("result", show);

@@ -2,11 +2,10 @@
 
 import { base64, call, stream, watchDownload } from "./api.js";
 import { $, guarded, notify } from "./dom.js";
-import { emit, on, ownContext, rememberSettings, say, session, settingsOf, update, withKey } from "./session.js";
+import { DEFAULTS, emit, on, ownContext, rememberSettings, say, schemeFields, session, settingsOf, update, withKey } from "./session.js";
 import { keepStep, markStep } from "./trail.js";
 
 const SAMPLING = ["max_tokens", "temperature", "top_p"];
-const PAPER = ["clusters", "alpha", "window"];
 const GREEDY = "At temperature 0 the model always takes its top word. The key has no choice to make, so this text carries no mark.";
 
 function number(id) {
@@ -82,7 +81,7 @@ export function startWriter() {
   $("model-name").textContent = `Model: ${session.opening.model}`;
   $("max_tokens").max = session.opening.limits.tokens;
   for (const radio of form.elements.scheme) radio.onchange = () => changeSettings({ scheme: radio.value, profile: "" });
-  for (const name of PAPER) $(name).onchange = guarded(() => changeSettings({ [name]: number(name) }));
+  for (const field of schemeFields()) field.onchange = guarded(() => changeSettings({ [field.id]: number(field.id) ?? DEFAULTS[field.id] }));
   $("choose-profile").onclick = () => $("profile-file").click();
   $("drop-profile").onclick = () => changeSettings({ profile: "" });
   $("profile-file").onchange = guarded(async ({ target }) => {
@@ -92,7 +91,7 @@ export function startWriter() {
   on("context", () => {
     const settings = settingsOf(session.context);
     form.elements.scheme.value = settings.scheme;
-    for (const name of PAPER) Object.assign($(name), { value: settings[name], disabled: Boolean(settings.profile) });
+    for (const field of schemeFields()) Object.assign(field, { value: settings[field.id], disabled: Boolean(settings.profile) || field.dataset.scheme !== settings.scheme });
     for (const name of SAMPLING) $(name).placeholder = session.opening.sampling[settings.scheme][name];
     $("drop-profile").hidden = !settings.profile;
   });

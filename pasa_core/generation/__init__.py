@@ -1,0 +1,1 @@
+"""From logits to text: sampling settings, samplers and the decoding loops."""

@@ -1,0 +1,59 @@
+"""How a map of words reads text: word by word, so that spacing, punctuation, case and Markdown cannot matter."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+import regex
+
+from ..text.normalise import WORD, fold
+from .cluster_map import ClusterMap
+
+NO_WORD = -1
+REMEMBERED_CHUNKS = 50_000
+_CHUNK = regex.compile(rf" ?{WORD.pattern}|\P{{L}}{{1,40}}?(?= ?\p{{L}}|\Z)|\P{{L}}{{1,40}}")
+
+
+def word_of(token_text: str) -> str:
+    """A token's letters, folded; empty if it has none."""
+    found = WORD.search(token_text)
+    return fold(found[0]) if found else ""
+
+
+class Lexicon:
+    def __init__(self, cluster_map: ClusterMap) -> None:
+        self.map = cluster_map
+        self.tokenizer = cluster_map.load_tokenizer()
+        rarest_first = np.argsort(-cluster_map.rarity.astype(int), kind="stable").tolist()
+        self.token_of = {cluster_map.words[token]: token for token in rarest_first if cluster_map.words[token]}
+        self.pieces = lru_cache(REMEMBERED_CHUNKS)(self._pieces)
+
+    def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece's end offset and token, both [piece]. The pieces tile the text; a non-word's token is NO_WORD."""
+        flat = np.fromiter(chain.from_iterable(map(self.pieces, _CHUNK.findall(text))), np.int64)
+        return flat[::2].cumsum(), flat[1::2]
+
+    def _pieces(self, chunk: str) -> tuple[int, ...]:
+        """Length, token, length, token... A word that is a token in any spelling is one piece."""
+        word = word_of(chunk)
+        if not word or word in self.token_of:
+            return len(chunk), self.token_of.get(word, NO_WORD)
+        encoding = self.tokenizer.encode(f" {word}", add_special_tokens=False)
+        # For each length of the chunk, how much of " word" it spells; folding can drop or add characters.
+        spelt: Sequence[int] = range(1 - chunk.startswith(" "), len(word) + 2)
+        if not chunk.isascii():
+            spelt = [1 + len(fold(chunk[:end].lstrip())) for end in range(len(chunk) + 1)]
+        ends = [max(bisect_right(spelt, end) - 1, 0) for _, end in encoding.offsets[:-1]]
+        pieces: list[int] = []
+        for (start, end), token in zip(
+            pairwise(accumulate([0, *ends, len(chunk)], max)), encoding.ids or [0], strict=True
+        ):
+            is_word = token < len(self.map.words) and self.map.words[token]
+            if is_word or end > start:
+                pieces += end - start, token if is_word else NO_WORD
+        return tuple(pieces)
+
+
+lexicon_of = lru_cache(8)(Lexicon)

@@ -1,0 +1,89 @@
+"""The `paper` scheme's settings, and its finding for a text."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...generation.settings import Sampling
+from ...keys import Key
+from ...maps.cluster_map import ClusterMap
+from ...result import Checkpoint, State, Token
+from ..base import Finding, Query, Scheme, setting, trace_stops
+from ..surrogate_text import SurrogateText
+from .detector import Replay, best_stretch
+from .picker import PaperPicker
+
+if TYPE_CHECKING:
+    from ...maps.builder import MapBuilder
+
+SPREAD = (  # as measured in docs/verdicts.md; shown wherever this scheme is offered
+    "With paper, false alarms vary by key: at a nominal 1%, the worst of 200 keys flagged 15% of human texts, and 90% "
+    "of the French ones. Test your key with pasa calibrate."
+)
+
+
+def _threshold(tail: np.ndarray, fpr: float) -> int:
+    return int(np.argmax(tail <= fpr))
+
+
+@dataclass(frozen=True)
+class Paper(Scheme):
+    name = map_name = "paper"
+    summary = "The published algorithm: a few large clusters, replayed with a small model"
+    caveat = SPREAD
+    sampling = Sampling(temperature=1.0, top_p=1.0)
+    default_size, largest_size, offered_sizes = 4, 1024, (3, 4, 8, 16)
+    needs_surrogate = has_published_threshold = True
+    last_state = "overflow"
+
+    alpha: float = setting(0.4, 0.1, 1, "Cap, α", "The cap on a cluster's mass. Much lower, and every step overflows.")
+    window: int = setting(3, 1, 16, "Window, w", "The tokens of context that the key's pick depends on.", flag="-w")
+
+    def build_map(self, builder: "MapBuilder", size: int) -> ClusterMap:
+        return builder.token_map(self.name, size)
+
+    def picker(self, cluster_map: ClusterMap, key: Key, rng: np.random.Generator) -> PaperPicker:
+        return PaperPicker(self.alpha, self.window, key, rng)
+
+    def examine(self, cluster_map: ClusterMap, key: Key, query: Query) -> Finding:
+        text, fpr, trace, surrogate = query
+        assert surrogate
+        read = SurrogateText(text, cluster_map, surrogate)
+        ids, clusters, bounds = read.ids, read.clusters, read.bounds
+        masses = np.empty((len(ids), cluster_map.size))
+        if len(ids) > self.window:
+            masses = np.concatenate(list(read.masses()))
+        replay = Replay(self.alpha, self.window, key, clusters, masses)
+
+        start, end, share = best_stretch(replay)
+        score, tail = replay.test(start, end)
+        threshold = _threshold(tail, fpr * share)
+        scored = int((replay.context[start:end] >= 0).sum())
+        checkpoints = []
+        for stop in start + trace_stops(end - start)[::-2][::-1] if trace else ():
+            so_far, its_tail = replay.test(start, stop)
+            checkpoints.append(Checkpoint(bounds[stop], so_far, _threshold(its_tail, fpr * share)))
+        rows = [Token(0, len(text), -1, -1, False, 0, "unscored", None)] if text and not ids else []
+        for at, (token, cluster, pick) in enumerate(zip(ids, clusters.tolist(), replay.picks.tolist(), strict=True)):
+            state = _state(cluster, pick if start <= at < end else -1, cluster_map.size)
+            match, replayed = state == "match", None if state == "unscored" else pick
+            rows.append(Token(bounds[at], bounds[at + 1], token, cluster, match, int(match), state, replayed))
+        return Finding(
+            score=score,
+            threshold=threshold,
+            chance=float(tail[1:].sum()),
+            log_p=math.log(np.clip(tail[score] / share, 1e-300, 1)),
+            scored=scored,
+            too_short=threshold == len(tail) - 1,
+            part=(bounds[start], bounds[end]) if end - start < len(ids) else None,
+            tokens=rows,
+            trace=checkpoints,
+        )
+
+
+def _state(cluster: int, pick: int, overflow: int) -> State:
+    if pick < 0:
+        return "unscored"
+    return "overflow" if pick == overflow else "match" if pick == cluster else "miss"

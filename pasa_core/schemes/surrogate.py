@@ -1,0 +1,82 @@
+"""The small model whose distributions stand in for the generator's during detection."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForCausalLM
+
+from ..backends.models import LOADING, context_length, load_weights
+from ..backends.prefix import shared_prefix
+from ..errors import resources_explained
+from ..generation.sampler import cluster_masses
+from ..maps.cluster_map import ClusterMap
+
+CHUNK = 768  # tokens scored in one pass
+OVERLAP = 128  # earlier tokens that a later chunk reads first
+REMEMBERED_CHUNKS, REMEMBERED_BYTES = 64, 160_000_000
+EDITABLE_CHUNKS = 3  # these also keep their attention cache, about 40 MB each
+
+
+class Surrogate:
+    """Always float32 on the CPU, at temperature 1, from the start token: the replay has to be repeatable."""
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        self.network = load_weights(AutoModelForCausalLM, name, revision, dtype=torch.float32)
+        config = self.network.config.get_text_config()
+        self.start_token = next((t for t in (config.bos_token_id, config.eos_token_id) if isinstance(t, int)), 0)
+        self.overlap = min(OVERLAP, context_length(config) // 4)
+        self.chunk = min(CHUNK, context_length(config) - self.overlap - 1)
+        self.lock = threading.Lock()
+        self.remembered: OrderedDict[tuple[str, tuple[int, ...]], np.ndarray] = OrderedDict()
+        self.editable: list[tuple[str, tuple[int, ...], np.ndarray, Any]] = []
+
+    def masses(self, tokens: list[int], cluster_map: ClusterMap) -> Iterator[np.ndarray]:
+        """Qf [position, cluster] for each token, from the tokens before it, a chunk at a time."""
+        for start in range(0, len(tokens), self.chunk):
+            first = max(start - self.overlap, 0)
+            inputs = (self.start_token, *tokens[first : min(start + self.chunk, len(tokens)) - 1])
+            with self.lock, resources_explained():
+                name = (cluster_map.digest, inputs)
+                masses = self.remembered.pop(name) if name in self.remembered else self._read(inputs, cluster_map)
+                self.remembered[name] = masses
+                self._forget()
+            yield masses[start - first :]
+
+    def _forget(self) -> None:
+        kept = self.remembered
+        while len(kept) > REMEMBERED_CHUNKS or sum(chunk.nbytes for chunk in kept.values()) > REMEMBERED_BYTES:
+            kept.popitem(last=False)
+
+    @torch.inference_mode()
+    def _read(self, inputs: tuple[int, ...], cluster_map: ClusterMap) -> np.ndarray:
+        """One pass, over only what follows the longest prefix shared with a recent chunk."""
+        shared = [
+            shared_prefix(inputs[:-1], earlier) if digest == cluster_map.digest else 0
+            for digest, earlier, *_ in self.editable
+        ]
+        kept, known, cache = max(shared, default=0), np.empty((0, cluster_map.states), np.float32), None
+        if kept > 1:
+            _, earlier, known, cache = self.editable.pop(shared.index(kept))
+            cache.crop(kept - len(earlier))
+        else:
+            kept = 0
+        output = self.network(torch.tensor([inputs[kept:]]), cache=cache, use_cache=True)
+        clusters = torch.from_numpy(cluster_map.clusters_for(output.logits.shape[2]))
+        fresh = [cluster_masses(rows.softmax(1), clusters, cluster_map.states) for rows in output.logits[0].split(32)]
+        masses = np.concatenate([known[:kept], *fresh])
+        if all(type(layer).__name__ == "DynamicLayer" for layer in output.cache.layers):  # others cannot be rewound
+            self.editable = [*self.editable, (cluster_map.digest, inputs, masses, output.cache)][-EDITABLE_CHUNKS:]
+        return masses
+
+
+_recent_surrogates = lru_cache(2)(Surrogate)
+
+
+def load_surrogate(name: str, revision: str | None) -> Surrogate:
+    with LOADING:
+        return _recent_surrogates(name, revision)

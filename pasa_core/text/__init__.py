@@ -1,0 +1,1 @@
+"""Text as users bring it: bytes, tables, spellings and sentences."""

@@ -1,0 +1,67 @@
+"""A watermark that reweighs the possible tokens by the last few, in the shared decoding loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pasa_core.generation.sampler import draw
+from pasa_core.keys import Key
+
+Context = tuple[int, ...]
+
+
+class Secret(NamedTuple):
+    """What marking and detection share."""
+
+    key: Key
+    vocabulary: int  # how many tokens there are
+
+    def integers(self, count: int) -> list[int]:
+        """Seeds for a library that brings its own hash."""
+        return (self.key.uniform("baseline", 0, 0, np.arange(count)) * 2**30).astype(int).tolist()
+
+
+class Baseline(ABC):
+    name: str
+    width: int = 1  # tokens of context; a text starts after that many zeros
+    sub_keys: int = 1  # each text gets one at random
+    skips_repeats: bool = False  # whether a context that came before is left unmarked
+
+    @abstractmethod
+    def reweigh(
+        self, secret: Secret, sub_key: int, context: Context, tokens: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """New weights for the possible `tokens`, whose probabilities are `weights`. All three are [candidate]."""
+
+    @abstractmethod
+    def log_p(self, secret: Secret, tokens: list[int]) -> float:
+        """The natural logarithm of the text's p-value."""
+
+    def first_uses(self, tokens: list[int]) -> dict[Context, int]:
+        """The token that followed each context the first time."""
+        padded = [0] * self.width + tokens
+        return {tuple(padded[at : at + self.width]): tokens[at] for at in reversed(range(len(tokens)))}
+
+
+class BaselineSampler:
+    def __init__(self, baseline: Baseline, secret: Secret, rngs: Sequence[np.random.Generator]) -> None:
+        self.baseline, self.secret, self.rngs = baseline, secret, rngs
+        self.sub_keys = [int(rng.integers(baseline.sub_keys)) for rng in rngs]
+        self.contexts: list[Context] = [(0,) * baseline.width for _ in rngs]
+        self.seen: list[set[Context]] = [set() for _ in rngs]
+
+    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
+        tokens = []
+        for chances, row in zip(q.cpu().numpy(), rows, strict=True):
+            possible, context = np.flatnonzero(chances), self.contexts[row]
+            weights = chances[possible]
+            if not (self.baseline.skips_repeats and context in self.seen[row]):
+                weights = self.baseline.reweigh(self.secret, self.sub_keys[row], context, possible, weights)
+            tokens.append(int(possible[draw(torch.as_tensor(weights, dtype=torch.float64), self.rngs[row])]))
+            self.seen[row].add(context)
+            self.contexts[row] = (*context, tokens[-1])[1:]
+        return tokens

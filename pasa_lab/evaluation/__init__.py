@@ -1,0 +1,1 @@
+"""Experiments: generate, attack, score and summarise. `run.evaluate` is the way in."""

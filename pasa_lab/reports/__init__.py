@@ -1,0 +1,1 @@
+"""Tables and charts, for the page and as self-contained HTML."""

@@ -67,10 +67,18 @@ def add_endpoints(studio: Studio) -> None:
         top_p: float | None = None,
         seed: int | None = None,
         key: str = "",
+        mode: str | None = None,
+        strength: float | None = None,
     ) -> str:
         """Write text marked with `key`. On your own machine, leave `key` out to use your own."""
         with _as_gradio_error():
-            options = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "seed": seed}
+            options: dict[str, Any] = {
+                "max_tokens": max_tokens,
+                "temperature": temperature,
+                "top_p": top_p,
+                "seed": seed,
+            }
+            options |= {"mode": mode, "strength": strength}
             *_, last = jobs.write(studio.watermark(Context(key, scheme=scheme), request), prompt, options)
             if "error" in last:
                 raise PasaError(last["error"])

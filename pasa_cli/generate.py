@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from pasa_core import PasaError, Watermark
+from pasa_core.generation.settings import DEFAULT_BEAMS
 from pasa_core.limits import check_prompt, check_seed
 from pasa_core.progress import track
 from pasa_core.text.records import Bad, Row, read_texts
@@ -17,7 +18,11 @@ from pasa_core.text.records import Bad, Row, read_texts
 from .batch import Batch
 from .options import by_scheme, complain, printable, watermark_options
 
+if TYPE_CHECKING:
+    from pasa_core.generation.loop import Completion
+
 AT_ONCE = 16  # prompts
+MODE_HELP = "exact keeps the model's distribution; strong searches for wording whose mark survives rewriting."
 
 
 @watermark_options(without=("surrogate", "assisted"))
@@ -28,6 +33,9 @@ def generate(
     max_tokens: Annotated[int | None, Option(show_default=by_scheme("max_tokens"))] = None,
     temperature: Annotated[float | None, Option(show_default=by_scheme("temperature"))] = None,
     top_p: Annotated[float | None, Option(show_default=by_scheme("top_p"))] = None,
+    mode: Annotated[str | None, Option(help=MODE_HELP, show_default="exact")] = None,
+    strength: Annotated[float | None, Option(help="For strong: a p-value that is enough, such as 1e-6.")] = None,
+    beams: Annotated[int | None, Option(help="For strong: rival texts.", show_default=str(DEFAULT_BEAMS))] = None,
     seed: Annotated[int | None, Option(help="Makes a run repeatable.")] = None,
     watermark: Annotated[bool, Option(help="Whether to mark the text.")] = True,
 ) -> None:
@@ -36,6 +44,7 @@ def generate(
         raise PasaError("Give either a prompt or --prompts FILE.")
     marker = Watermark(**chosen)
     options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
+    options |= {"mode": mode, "strength": strength, "beams": beams}
     marker.sampling(watermark=watermark, **options)
     check_seed(seed)
     if prompts:
@@ -46,8 +55,20 @@ def generate(
         fresh, shown = completion.text[len(shown) :], max(completion.text, shown, key=len)
         print(printable(fresh) if sys.stdout.isatty() else fresh, end="", flush=True)
     print()
-    if watermark and not marker.needs_surrogate and not marker.detect(shown).watermarked:
-        complain(f"This text is marked too faintly to be detected. {completion.why_faint}")
+    if watermark and (warning := _faintness(marker, completion, strength)):
+        complain(warning)
+
+
+def _faintness(marker: Watermark, completion: "Completion", strength: float | None) -> str | None:
+    """Why the text falls short, if a check that needs no model shows that it does."""
+    if marker.needs_surrogate:
+        return None
+    found = marker.detect(completion.text)
+    if not found.watermarked and not (strength and found.p_value <= strength):
+        return f"This text is marked too faintly to be detected. {completion.why_faint}"
+    if strength and found.p_value > strength:
+        return f"This text reached p = {found.p_value:.2g}, not {strength:g}. {completion.why_faint}"
+    return None
 
 
 def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, options: dict[str, Any]) -> None:
@@ -67,5 +88,7 @@ def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, 
         *_, completions = marker.completions([row.fields["prompt"] for row in some], seed=seed, **options)
         for row, completion in zip(some, completions, strict=True):
             print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False), flush=True)
+            if options["watermark"] and (warning := _faintness(marker, completion, options["strength"])):
+                complain(f"{row.place}: {warning}")
         seed = None if seed is None else seed + 1
     batch.finish()

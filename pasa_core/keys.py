@@ -39,17 +39,20 @@ class Key:
     def __repr__(self) -> str:
         return f"<Key {self.fingerprint}>"
 
-    def uniform(self, purpose: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
-        """One number in (0, 1) for each (context, stream, index), broadcast: AES-256 of that counter block.
+    def blocks(self, purpose: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.uint64]:
+        """[..., 2]: 128 random bits for each (context, stream, index), broadcast: AES-256 of that counter block.
 
-        Each `purpose` has numbers of its own. `context` takes 64 bits, `stream` 31 and `index` 32.
+        Each `purpose` has bits of its own. `context` takes 64 bits, `stream` 31 and `index` 32.
         """
-        blocks = np.empty((*np.broadcast(context, stream, index).shape, 2), "<u8")
-        blocks[..., 0] = context
-        blocks[..., 1] = np.left_shift(stream, 32, dtype=np.int64) | index
+        counters = np.empty((*np.broadcast(context, stream, index).shape, 2), "<u8")
+        counters[..., 0] = context
+        counters[..., 1] = np.left_shift(stream, 32, dtype=np.int64) | index
         aes = Cipher(algorithms.AES(self._derive(purpose)), modes.ECB()).encryptor()
-        bits = np.frombuffer(aes.update(blocks.tobytes()), "<u8")[::2].reshape(blocks.shape[:-1])
-        return ((bits >> 12).astype(np.int64) + 0.5) * 2.0**-52
+        return np.frombuffer(aes.update(counters.tobytes()), "<u8").reshape(counters.shape)
+
+    def uniform(self, purpose: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
+        """One number in (0, 1) from each of those blocks."""
+        return ((self.blocks(purpose, context, stream, index)[..., 0] >> 12).astype(np.int64) + 0.5) * 2.0**-52
 
 
 def own_passphrase() -> str:

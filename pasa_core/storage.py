@@ -38,9 +38,9 @@ def write_whole(path: Path, data: bytes, *, replace: bool = True, private: bool 
                 return
 
 
-def check_format(kind: str, version: object) -> None:
-    if version != 1:
-        raise PasaError(f"This {kind} has format {version!r:.20}, and this version reads format 1. Upgrade PASA.")
+def check_format(kind: str, version: object, newest: int = 1) -> None:
+    if version not in range(1, newest + 1):
+        raise PasaError(f"This {kind} has format {version!r:.20}, and this version reads up to {newest}. Upgrade PASA.")
 
 
 def read_file(path: Path, limit: int = 64_000_000) -> bytes:

@@ -3,22 +3,27 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .candidates import Candidate, best_candidate
 from .errors import PasaError
-from .generation.settings import Sampling
+from .generation.settings import STRONG, Sampling
 from .keys import Key, own_passphrase
 from .limits import DEFAULT_FPR, MAX_SURROGATE_TEXT, MAX_TEXT, check_fpr, check_prompt, check_seed, check_text
 from .profile import Profile
 from .recipe import PathLike, Recipe
 from .result import Detection
-from .schemes.base import Query, Scheme
+from .rewriting.marked_text import MarkedText, with_changes
+from .schemes.base import Finding, Query, Scheme
 
 if TYPE_CHECKING:
     from .generation.loop import Completion
     from .generation.sampler import ClusterSampler
+
+MARK_STRENGTH = DEFAULT_FPR / 10  # what `mark` aims for, so that a small edit does not undo it
 
 
 class Watermark:
@@ -69,39 +74,55 @@ class Watermark:
     @property
     def settings(self) -> dict[str, Any]:
         """What a verdict depends on, for display."""
-        shown, surrogate = self.profile.settings, self._recipe.surrogate
-        return shown | {"assisted_by": surrogate.portable.name} if surrogate and self._recipe.assisted else shown
+        return self._settings(self._recipe.profile(build=False))
+
+    def _settings(self, profile: Profile) -> dict[str, Any]:
+        assistant = self._recipe.assisted and self._recipe.surrogate(profile.map)
+        return profile.settings | ({"assisted_by": assistant.portable.name} if assistant else {})
 
     def detect(self, text: str, fpr: float = DEFAULT_FPR, *, trace: bool = False) -> Detection:
         """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text."""
         check_text("text", text, MAX_SURROGATE_TEXT if self.needs_surrogate else MAX_TEXT)
         check_fpr(fpr)
-        cluster_map = self._recipe.profile(build=False).map
-        found = self.scheme.examine(cluster_map, self.key, Query(text, fpr, trace, self._recipe.surrogate))
-        log_p = 0.0 if found.too_short else found.log_p
+        profile = self._recipe.profile(build=False)
+        best, found = self._examine(profile, Query(text, fpr, trace, self._recipe.surrogate(profile.map)))
         return Detection(
             watermarked=not found.too_short and found.score >= found.threshold,
-            p_value=max(math.exp(log_p), 1e-300),
-            log10_p=log_p / math.log(10),
+            p_value=max(math.exp(found.log_p), 1e-300),
+            log10_p=found.log_p / math.log(10),
             fpr=fpr,
             scheme=self.scheme.name,
             key_fingerprint=self.key.fingerprint,
-            settings=self.settings,
+            settings=self._settings(best.profile),
             **{name: value for name, value in vars(found).items() if name != "log_p"},
         )
+
+    def _plain_p_value(self, text: str) -> float:
+        """Without the assisted check, which would run a model at every step of a search."""
+        return math.exp(self._examine(self.profile, Query(text, DEFAULT_FPR, False, None))[1].log_p)
+
+    def _examine(self, profile: Profile, query: Query) -> tuple[Candidate, Finding]:
+        return best_candidate([Candidate(own, self.key) for own in profile.candidates], query)
 
     def sampler(self, rngs: Sequence[np.random.Generator]) -> "ClusterSampler":
         """Marks as many texts as there are generators of ordinary randomness."""
         from .generation.sampler import ClusterSampler
 
-        return ClusterSampler(self.profile.map, [self.scheme.picker(self.profile.map, self.key, rng) for rng in rngs])
+        profile = self.profile
+        return ClusterSampler(profile.map, [profile.scheme.picker(profile.map, self.key, rng) for rng in rngs])
 
     def sampling(self, *, watermark: bool = True, **options: Any) -> Sampling:
         """The scheme's defaults, changed by the options that are not None."""
         chosen = {name: value for name, value in options.items() if value is not None}
         settings = replace(self.scheme.sampling, **chosen)
-        if watermark and settings.is_greedy:
-            raise PasaError("With temperature 0 or top-k 1 there is no choice to hide a mark in. Allow some choice.")
+        if settings.mode not in self.scheme.modes or (settings.mode == STRONG and not watermark):
+            subject = f"The {self.scheme.name} scheme" if watermark else "Unmarked text"
+            raise PasaError(f"{subject} has no mode {settings.mode!r}. Leave out `mode`.")
+        if watermark and settings.top_k == 1:
+            raise PasaError("With top-k 1 there is no choice to hide a mark in. Allow some choice.")
+        if watermark and settings.is_greedy and settings.mode != STRONG:
+            advice = ", or set the mode to 'strong'" if STRONG in self.scheme.modes else ""
+            raise PasaError(f"At temperature 0 there is no choice to hide an exact mark in. Raise it{advice}.")
         return settings
 
     def completions(
@@ -115,11 +136,16 @@ class Watermark:
         from .backends.models import load_model
         from .generation.loop import decode
         from .generation.sampler import PlainSampler, row_generators
+        from .generation.search import search
 
         rngs = row_generators(seed, len(prompts))
-        sampler = self.sampler(rngs) if watermark else PlainSampler(rngs)
+        profile = self.profile if watermark else None  # a missing map is built before the model takes up memory
         model = load_model(self.model)
-        return decode(model, [model.encode_prompt(prompt) for prompt in prompts], settings, sampler)
+        encoded = [model.encode_prompt(prompt) for prompt in prompts]
+        if profile and settings.mode == STRONG:
+            guides = [profile.scheme.guide(profile.map, self.key, rng) for rng in rngs]
+            return search(model, encoded, settings, guides, self._plain_p_value)
+        return decode(model, encoded, settings, self.sampler(rngs) if profile else PlainSampler(rngs))
 
     def stream(self, prompt: str, **options: Any) -> Iterator[str]:
         """The continuation so far, after each token. It takes `generate`'s options; to stop, stop iterating."""
@@ -135,11 +161,40 @@ class Watermark:
         *,
         top_k: int | None = None,
         watermark: bool = True,
+        mode: str | None = None,
+        strength: float | None = None,
+        beams: int | None = None,
     ) -> str:
-        """The continuation alone. What is left out takes the scheme's default."""
-        sampling = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "top_k": top_k}
+        """The continuation alone. What is left out takes the scheme's default.
+
+        The `mode` "exact" keeps the model's distribution. "strong" searches, with `beams` rival texts, for wording
+        that survives rewriting; given a p-value as `strength`, only for as long as that needs.
+        """
+        sampling: dict[str, Any] = {"mode": mode, "strength": strength, "beams": beams}
+        sampling |= {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "top_k": top_k}
         *_, (completion,) = self.completions([prompt], seed=seed, watermark=watermark, **sampling)
         return completion.text
+
+    def mark(self, text: str, strength: float | None = None) -> MarkedText:
+        """English `text` with as few words changed as it takes to reach the p-value `strength`.
+
+        The result is a string with a list of `changes`. If the text cannot carry such a mark, this raises.
+        """
+        check_text("text", text, MAX_TEXT)
+        self.sampling(mode=STRONG, strength=strength)
+        profile, aim, needed = self.profile, strength or MARK_STRENGTH, strength or DEFAULT_FPR
+        if self._plain_p_value(text) <= aim:
+            return with_changes(text, [])
+        from .rewriting.marker import Marker
+
+        evidence = partial(profile.scheme.evidence, profile.map, self.key)
+        marked = Marker(text, evidence, lambda changed: self._plain_p_value(changed) <= aim).run()
+        if (reached := self._plain_p_value(marked)) > needed:
+            raise PasaError(
+                f"This text cannot carry the mark: {len(marked.changes)} safe changes reach p = {reached:.2g}, and "
+                f"{needed:g} is needed. It takes about 100 words of English prose, outside quotations and code."
+            )
+        return marked
 
     def for_transformers(self) -> Any:
         """A `watermarking_config` for transformers' `generate` and `pipeline`."""

@@ -89,7 +89,9 @@ def toy_profile(toy_model):
     rarity = np.where(clusters < 10, 40, 80)
     return Profile(
         Fine(),
-        ClusterMap("fine", source, 200, clusters, words, rarity, np.zeros((200, 2)), np.zeros(200, int), ["all"]),
+        ClusterMap(
+            "fine", source, 200, clusters, words, rarity, np.zeros((200, 2)), np.zeros(200, int), ["all"], 2, 10
+        ),
     )
 
 

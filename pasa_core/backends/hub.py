@@ -115,6 +115,14 @@ def _prepare(tokenizer: Tokenizer) -> str:
     return hashlib.sha256(json.dumps(vocabulary).encode()).hexdigest()[:16]
 
 
+def token_texts(tokenizer: Tokenizer) -> list[str]:
+    """[token]: what it spells inside a text, with its leading space, which a decoder may drop at a text's start."""
+    anchor = tokenizer.encode("a", add_special_tokens=False).ids[-1]
+    spelt = tokenizer.decode_batch([[anchor, token] for token in range(tokenizer.get_vocab_size())])
+    skipped = len(tokenizer.decode([anchor]))
+    return [text[skipped:] for text in spelt]
+
+
 def parse_tokenizer(name: str, contents: str) -> tuple[Tokenizer, Source]:
     """`load_tokenizer` for the contents of a tokenizer.json."""
     with loading(name):

@@ -47,12 +47,18 @@ class LanguageModel:
         self.name = name
         self.tokenizer = pretrained(AutoTokenizer, name)
         self.network = load_weights(AutoModelForCausalLM, name, dtype="auto").to(best_device())
-        self.vocabulary = len(self.tokenizer)  # the output layer may be wider, but its spare ids spell nothing
+        self.vocabulary = len(self.tokenizer)
         self.context = context_length(self.network.config)
         ends = self.network.generation_config.eos_token_id
         self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
         may_round = self.network.device.type == "cpu" and not os.environ.get("PASA_FULL_PRECISION")
         self.quantized = Llama(self.network) if may_round and supports(self.network.config) else None
+
+    def usable_logits(self, batch: Batch, *, may_stop: bool = True) -> Tensor:
+        """[row, vocabulary]. The output layer may be wider, but its spare ids spell nothing."""
+        if not may_stop:
+            batch.logits[:, list(self.end_tokens)] = -torch.inf
+        return batch.logits[:, : self.vocabulary]
 
     def encode_prompt(self, prompt: str) -> list[int]:
         """A chat model answers the prompt; a base model continues it."""

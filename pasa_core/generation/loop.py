@@ -34,7 +34,8 @@ class Completion:
         if self.surprisal < PREDICTABLE * count:
             return (
                 "The mark hides in the model's free choices, and here it had few: nearly every word was predictable "
-                f"({self.surprisal / count:.2f} nats a token). Ask an open question, or raise the temperature."
+                f"({self.surprisal / count:.2f} nats a token). "
+                "Ask an open question, raise the temperature, or use strong marking."
             )
         return f"Evidence builds up word by word, and {count} tokens gave too little. Ask for a longer answer."
 
@@ -50,9 +51,7 @@ def decode(
     with resources_explained():
         batch = model.start(prompts)
         for step in range(1, sampling.max_tokens + 1):
-            if not sampling.may_stop:
-                batch.logits[:, list(model.end_tokens)] = -torch.inf
-            q = distribution(batch.logits[:, : model.vocabulary], sampling)
+            q = distribution(model.usable_logits(batch, may_stop=sampling.may_stop), sampling)
             tokens = sampler(q, rows)
             for row, token, chance in zip(rows, tokens, q[range(len(rows)), tokens].tolist(), strict=True):
                 completions[row].ended = token in model.end_tokens

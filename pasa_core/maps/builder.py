@@ -5,21 +5,23 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from ..backends.embedding import embed
-from ..backends.hub import load_tokenizer
+from ..backends.hub import load_tokenizer, token_texts
 from ..backends.models import load_model
 from ..errors import PasaError
 from ..progress import track
-from .cluster_map import COMMON, RARITY_STEPS, ClusterMap
+from .cluster_map import NEWEST_FORMAT, RARITY_STEPS, ClusterMap
 from .lexicon import word_of
 from .regions import name_regions
+from .synonyms import centres, cluster_words, english_frequency, word_vectors
 
 DIMENSIONS = 192
 SURVEY_STEPS = 160
+SURVEY_WEIGHT = 0.2  # in a map of words. Broad English gives the rest; the survey covers a model of another language
 # The model writes on from these, and its distributions along the way say how frequent each token is.
 OPENINGS = 2 * "The In When I We It Yesterday According She He How If There This You One".split()  # noqa: SIM905
 REQUESTS = [
@@ -34,8 +36,8 @@ class MapBuilder:
 
     def __init__(self, model: str) -> None:
         self.model = model
-        tokenizer, self.source = load_tokenizer(model)
-        self.texts = tokenizer.decode_batch([[token] for token in range(tokenizer.get_vocab_size())])
+        self.tokenizer, self.source = load_tokenizer(model)
+        self.texts = token_texts(self.tokenizer)
         self.words = [word_of(text) for text in self.texts]
         labels = [word or text.strip() for word, text in zip(self.words, self.texts, strict=True)]
         self.strings, self.string_of = np.unique(np.array(labels, object), return_inverse=True)
@@ -43,7 +45,7 @@ class MapBuilder:
     @cached_property
     @torch.inference_mode()
     def frequency(self) -> np.ndarray:
-        """[token]"""
+        """[token]: its share of the model's own writing."""
         model = load_model(self.model)
         prompts = [model.tokenizer(opening).input_ids for opening in OPENINGS]
         prompts += [model.encode_prompt(request) for request in REQUESTS]
@@ -51,60 +53,63 @@ class MapBuilder:
         generator, total = torch.Generator().manual_seed(0), np.full(len(self.texts), 1e-9)
         steps = min(SURVEY_STEPS, model.context - max(map(len, prompts)))
         for _ in track(range(steps), "Surveying word frequencies"):
-            q = batch.logits[:, : model.vocabulary].softmax(1).cpu()
+            q = model.usable_logits(batch).softmax(1).cpu()
             q[:, model.tokenizer.all_special_ids] = 1e-30
             total[: q.shape[1]] += (q / q.sum(1, keepdim=True)).sum(0).numpy()[: len(total)]
             batch.step(rows, q.multinomial(1, generator=generator))
         return total / total.sum()
 
     @cached_property
-    def vectors(self) -> np.ndarray:
-        """[string, dimension], centred, of unit length."""
-        vectors = embed(self.strings.tolist(), max_tokens=16)
-        return normalize(PCA(min(DIMENSIONS, len(vectors)), random_state=0).fit_transform(vectors))
+    def embeddings(self) -> np.ndarray:
+        """[string, dimension]"""
+        return embed(self.strings.tolist(), max_tokens=16)
 
-    def _weights(self, size: int) -> np.ndarray:
-        """[string]: its share of running text."""
+    def _check(self, size: int) -> None:
         if size >= len(set(self.words)):
             raise PasaError(f"{self.model} has only {len(set(self.words)):,} different words. Choose a smaller K.")
-        return np.bincount(self.string_of, self.frequency)
 
     def token_map(self, scheme: str, size: int) -> ClusterMap:
         """k-means, with its borders then moved until the masses are about even, so that fewer steps overflow."""
-        weights = self._weights(size)
-        fit = KMeans(size, n_init=4, random_state=0).fit(self.vectors, sample_weight=np.sqrt(weights))
-        distances, handicap = fit.transform(self.vectors) ** 2, np.zeros(size)
+        self._check(size)
+        weights = np.bincount(self.string_of, self.frequency)
+        vectors = normalize(PCA(min(DIMENSIONS, len(self.strings)), random_state=0).fit_transform(self.embeddings))
+        fit = KMeans(size, n_init=4, random_state=0).fit(vectors, sample_weight=np.sqrt(weights))
+        distances, handicap = fit.transform(vectors) ** 2, np.zeros(size)
         for step in np.geomspace(0.05, 0.0005, 200):
             labels = (distances + handicap).argmin(1)
             handicap += step * np.clip(size * np.bincount(labels, weights, size) - 1, -1, 1)
         return ClusterMap(scheme, self.source, size, labels[self.string_of])
 
     def word_map(self, scheme: str, size: int) -> ClusterMap:
-        weights = self._weights(size)
-        is_word = np.isin(np.arange(len(weights)), self.string_of[[bool(word) for word in self.words]])
-        # The commonest words are near each other in the embedding but are no synonyms, so each stands alone.
-        commonest = np.argsort(-weights * is_word, kind="stable")[: size // 4]
-        commonest = commonest[weights[commonest] * is_word[commonest] > 2 * COMMON]
-        others = np.setdiff1d(np.flatnonzero(is_word), commonest)
-        vectors, pull, count = self.vectors[others], np.sqrt(weights[others]), size - len(commonest)
-        seeds, _ = kmeans_plusplus(vectors, count, sample_weight=pull, n_local_trials=1, random_state=0)
-        fit = KMeans(count, init=seeds, max_iter=10).fit(vectors, sample_weight=pull)
-        labels = np.full(len(weights), size)
-        labels[others], labels[commonest] = fit.labels_, np.arange(count, size)
-        centres = normalize(np.concatenate([fit.cluster_centers_, self.vectors[commonest]]))
+        """Clusters of synonyms, and an extra one for the tokens that are no words."""
+        self._check(size)
+        frequency = SURVEY_WEIGHT * self.frequency + (1 - SURVEY_WEIGHT) * english_frequency(self.tokenizer, self.words)
+        ranked = [token for token in np.argsort(-frequency, kind="stable") if self.words[token]]
+        # The model knows a word best by the token that has a space before it and no capital.
+        ranked.sort(key=lambda token: (not self.texts[token].startswith(" "), not self.texts[token].islower()))
+        strings, first = np.unique(self.string_of[ranked], return_index=True)
+        tokens = np.array(ranked)[first]
+        is_whole = np.array([self.texts[token].startswith(" ") and len(self.words[token]) > 2 for token in tokens])
+        own = load_model(self.model).network.get_input_embeddings().weight[tokens].float().cpu().numpy()
+        vectors = word_vectors([self.embeddings[strings], own], is_whole)
+        word_labels, function_words = cluster_words(
+            vectors, np.bincount(self.string_of, frequency)[strings], is_whole, size
+        )
 
-        layout = _lay_out(centres)
-        regions, names = name_regions(layout, dict(zip(self.strings[is_word], labels[is_word], strict=True)))
-        rarity = np.clip(np.round(-RARITY_STEPS * np.log(self.frequency)), 0, 255).astype(np.uint8)
-        clusters = labels[self.string_of]
-        return ClusterMap(scheme, self.source, size, clusters, self.words, rarity, layout, regions, names)
+        labels = np.full(len(self.strings), size)
+        labels[strings] = word_labels
+        layout = _lay_out(centres(vectors, word_labels, size))
+        regions, names = name_regions(layout, dict(zip(self.strings[strings], word_labels, strict=True)))
+        rarity = np.clip(np.round(-RARITY_STEPS * np.log(frequency)), 0, 255).astype(np.uint8)
+        arrays = (labels[self.string_of], self.words, rarity, layout, regions, names)
+        return ClusterMap(scheme, self.source, size, *arrays, format=NEWEST_FORMAT, function_words=function_words)
 
 
-def _lay_out(centres: np.ndarray) -> np.ndarray:
+def _lay_out(points: np.ndarray) -> np.ndarray:
     """[cluster, xy], within the unit square."""
     with warnings.catch_warnings(action="ignore"):  # about TensorFlow, and about the seed costing parallelism
         from umap import UMAP
 
         umap = UMAP(min_dist=0.3, metric="cosine", init="pca", random_state=0)
-        layout = umap.fit_transform(centres) if len(centres) > umap.n_neighbors else centres[:, :2]
+        layout = umap.fit_transform(points) if len(points) > umap.n_neighbors else points[:, :2]
     return (layout - layout.min(0)) / np.ptp(layout, axis=0)

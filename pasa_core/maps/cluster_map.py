@@ -15,9 +15,10 @@ from ..backends.hub import Source, load_tokenizer, parse_tokenizer
 from ..errors import PasaError
 from ..storage import check_format
 
+NEWEST_FORMAT = 2
 MAX_MAP_BYTES = 64_000_000  # unpacked
 OUTPUT_PADDING = 1024  # ids past the vocabulary that a wider output layer may add
-COMMON = 5e-4  # the share of running text above which a cluster counts as common
+COMMON = 5e-4  # format 1: the share of running text above which a cluster counts as common
 RARITY_STEPS = 8  # to a nat
 _ARRAYS = {"clusters": "<i4", "rarity": "u1", "layout": "<f2", "regions": "u1"}
 
@@ -35,11 +36,17 @@ class ClusterMap:
     layout: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # [cluster, xy], by UMAP
     regions: np.ndarray = field(default_factory=lambda: np.empty(0))  # [cluster]: an index into `region_names`
     region_names: list[str] = field(default_factory=list)
+    format: int = 1  # which also fixes the keyed numbers of a map of words
+    function_words: int = 0  # format 2: the first clusters, of one very frequent word each
     tokenizer_json: str = ""  # the tokenizer itself, where it came from a folder that other machines lack
 
     def __post_init__(self) -> None:
         sound = isinstance(self.scheme, str) and isinstance(self.size, int) and self.clusters.ndim == 1
-        sound = sound and 0 <= self.clusters.min() < self.clusters.max() < self.states
+        sound = (
+            sound
+            and self.function_words in range(self.size)
+            and 0 <= self.clusters.min() < self.clusters.max() < self.states
+        )
         if self.words:
             sound = sound and self.clusters.shape == self.rarity.shape == (len(self.words),)
             sound = sound and np.array_equal(self.clusters < self.size, [bool(word) for word in self.words])
@@ -74,7 +81,7 @@ class ClusterMap:
     @cached_property
     def common(self) -> np.ndarray:
         """[cluster]: whether it comes up so often that a single clock would be used up at once."""
-        return self.masses > COMMON
+        return self.masses > COMMON if self.format == 1 else np.arange(self.states) < self.function_words
 
     @cached_property
     def excess_surprisal(self) -> np.ndarray:
@@ -86,7 +93,8 @@ class ClusterMap:
     def digest(self) -> str:
         """Names all that detection depends on."""
         parts = (self.clusters.astype("<i4"), self.rarity.astype("u1"), "\n".join(self.words).encode())
-        return hashlib.sha256(b"".join(parts)).hexdigest()[:12]  # type: ignore[arg-type]
+        since_format_2 = f"{self.format} {self.function_words}".encode() if self.format > 1 else b""
+        return hashlib.sha256(b"".join([*parts, since_format_2])).hexdigest()[:12]  # type: ignore[list-item]
 
     def clusters_for(self, width: int) -> np.ndarray:
         """`clusters` for an output layer of any width. Ids past the vocabulary join the last cluster."""
@@ -95,8 +103,15 @@ class ClusterMap:
         return clusters
 
     def to_bytes(self) -> bytes:
-        header = {"format": 1, "scheme": self.scheme, "size": self.size, "tokenizer": asdict(self.tokenizer.portable)}
+        header = {
+            "format": self.format,
+            "scheme": self.scheme,
+            "size": self.size,
+            "tokenizer": asdict(self.tokenizer.portable),
+        }
         header |= {"words": self.words, "region_names": self.region_names}
+        if self.format > 1:
+            header["function_words"] = self.function_words
         if self.words and self.tokenizer.is_folder:
             header["tokenizer_json"] = self.load_tokenizer().to_str()
         arrays: dict[str, Any] = {name: getattr(self, name).astype(dtype) for name, dtype in _ARRAYS.items()}
@@ -111,7 +126,7 @@ class ClusterMap:
                 raise PasaError(f"The map unpacks to more than {MAX_MAP_BYTES:,} bytes.")
             stored = np.load(io.BytesIO(data), allow_pickle=False)
             header = json.loads(stored["header"].tobytes())
-            check_format("map", header.pop("format"))
+            check_format("map", header["format"], NEWEST_FORMAT)
             arrays = {name: stored[name].astype(dtype, casting="equiv") for name, dtype in _ARRAYS.items()}
             return cls(tokenizer=Source(**header.pop("tokenizer")), **header, **arrays)
         except PasaError:

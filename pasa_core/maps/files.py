@@ -40,16 +40,13 @@ def for_model(cluster_map: ClusterMap, model: str) -> ClusterMap:
     return cluster_map if source == cluster_map.tokenizer else replace(cluster_map, tokenizer=source, tokenizer_json="")
 
 
-def find_map(model: str, scheme: str, size: int, build: Callable[[], ClusterMap] | None) -> ClusterMap:
-    """The shipped map, else the user's. Builds differ between machines, so only marking may `build` a missing one."""
+def find_map(model: str, scheme: str, size: int, build: Callable[[], ClusterMap] | None = None) -> ClusterMap | None:
+    """The shipped map, else the user's, else one that is built and kept for the user, if `build` is given."""
     name = map_name(model, scheme, size)
     shipped, own = ASSETS / "maps" / name, maps_folder() / name
     if not shipped.exists() and not own.exists():
         if not build:
-            raise PasaError(
-                f"There is no {scheme} map with K={size} for {model} here, so no text was marked with one here. "
-                "Run `pasa profile export` where the text was marked, and give that file as the profile."
-            )
+            return None
         logging.getLogger("pasa").warning("Building the cluster map for %s, once. This takes a few minutes.", model)
         write_whole(own, build().to_bytes(), replace=False)
     return for_model(_load_once(shipped if shipped.exists() else own), model)

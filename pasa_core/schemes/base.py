@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..backends.hub import Source
-from ..generation.picker import Picker
-from ..generation.settings import Sampling
+from ..generation.picker import Guide, Picker
+from ..generation.settings import EXACT, Sampling
 from ..keys import Key
 from ..limits import check_number
 from ..maps.cluster_map import ClusterMap
@@ -74,6 +74,8 @@ class Scheme(ABC):
     default_size: ClassVar[int]  # K
     largest_size: ClassVar[int]
     offered_sizes: ClassVar[tuple[int, ...]] = ()  # the choices of K on the page
+    earlier_sizes: ClassVar[tuple[int, ...]] = ()  # the default K of earlier releases, whose maps detection tries too
+    modes: ClassVar[tuple[str, ...]] = (EXACT,)  # for strong marking, override `guide` and `evidence` too
     needs_surrogate: ClassVar[bool] = False
     can_be_assisted: ClassVar[bool] = False
     has_published_threshold: ClassVar[bool] = False  # a percentile of human texts' S a token; evaluations add it
@@ -92,6 +94,10 @@ class Scheme(ABC):
     def check_size(cls, size: int) -> None:
         check_number("K", size, 2, cls.largest_size, whole=True, why="The mark is a choice between clusters.")
 
+    def defaults_for(self, cluster_map: ClusterMap) -> dict[str, float]:
+        """The settings whose default was another when this map's format was current."""
+        return {}
+
     def check_map(self, cluster_map: ClusterMap) -> None:
         """Refuse a map that this scheme cannot use."""
         self.check_size(cluster_map.size)
@@ -103,6 +109,14 @@ class Scheme(ABC):
     @abstractmethod
     def picker(self, cluster_map: ClusterMap, key: Key, rng: np.random.Generator) -> Picker:
         """Marks one text. `rng` is its ordinary randomness."""
+
+    def guide(self, cluster_map: ClusterMap, key: Key, rng: np.random.Generator) -> Guide:
+        """Marks one text strongly."""
+        raise NotImplementedError
+
+    def evidence(self, cluster_map: ClusterMap, key: Key, text: str) -> np.ndarray:
+        """[sub-key]: how far a text's S is above chance. Marking existing text raises one of them."""
+        raise NotImplementedError
 
     @abstractmethod
     def examine(self, cluster_map: ClusterMap, key: Key, query: Query) -> Finding:

@@ -63,6 +63,14 @@ def read_texts(paths: Sequence[Path], field: str) -> Iterator[Row | Bad]:
     yield from rows
 
 
+def read_text(path: Path) -> str:
+    """One whole text; `-` is standard input."""
+    data = sys.stdin.buffer.read(MAX_BYTES + 1) if str(path) == "-" else read_file(path, MAX_BYTES)
+    if len(data) > MAX_BYTES:
+        raise PasaError(f"The input is larger than the limit of {MAX_BYTES:,} bytes.")
+    return decode(data, "The input" if str(path) == "-" else str(path))[0]
+
+
 def _read_each(paths: Iterable[Path], field: str) -> Iterator[Row | Bad]:
     for path in paths:
         try:
@@ -72,10 +80,7 @@ def _read_each(paths: Iterable[Path], field: str) -> Iterator[Row | Bad]:
             elif is_table(path):
                 yield from read_rows(path, [field])
             else:
-                data = sys.stdin.buffer.read(MAX_BYTES + 1) if str(path) == "-" else read_file(path, MAX_BYTES)
-                if len(data) > MAX_BYTES:
-                    raise PasaError(f"The input is larger than the limit of {MAX_BYTES:,} bytes.")
-                yield Row(str(path), None, {field: decode(data, "The input" if str(path) == "-" else str(path))[0]})
+                yield Row(str(path), None, {field: read_text(path)})
         except PasaError as error:
             yield Bad(error)
         except OSError as error:

@@ -7,4 +7,14 @@ from .synthid import SynthID
 
 __all__ = ["BASELINES", "Baseline"]
 
-BASELINES = {peer.name: peer for peer in (GreenList(), SynthID(), Gumbel(sub_keys=1), Gumbel(sub_keys=16))}
+_PEERS = (
+    GreenList(),
+    SynthID(),
+    Gumbel("gumbel-s1"),
+    Gumbel("gumbel-s16", sub_keys=16),
+    # These three spend about as much likelihood as strong marking, on the design prompts.
+    GreenList("kgw-matched", bias=3.0),
+    GreenList("kgw-beams", search_bonus=4.0),
+    Gumbel("gumbel-beams", search_bonus=1.2),
+)
+BASELINES = {peer.name: peer for peer in _PEERS}

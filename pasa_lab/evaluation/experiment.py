@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,15 +16,19 @@ from pasa_core.errors import PasaError
 from pasa_core.generation.settings import Sampling
 
 from ..attacks.edits import wording_kept
-from .methods import Method
+from .accuracy import questions
+from .methods import UNMARKED_AT_DEFAULTS, Method
 from .protocol import Protocol, digest
+from .stealing import HELD_OUT, steal
 from .store import Store
 from .tasks import TASKS
 
 OPENING_TOKENS = 30
 NEGATIVE_TOKENS = 200
 MOST_TRIES = 4  # for each full-length text
-VARIETY_TOKENS = 64
+SAME_PROMPT = 24  # answers, for variety
+SHORT_PROMPT = "Invent a name for a small boat. Reply with the name only."
+VARIETY_TOKENS, ANSWER_TOKENS, STOLEN_TOKENS = 64, 48, 100
 CLEAN, SHORT = "clean", "short"  # answers of full length, and those that ended sooner
 EXCERPTS = {"first": 1, "last": -1}
 _STEP = regex.compile(r"(?P<kind>.+)-(?P<amount>\d+)")
@@ -137,9 +140,28 @@ class Experiment:
         length, human = min(self.sampling.max_tokens, NEGATIVE_TOKENS), self.protocol.human
         self.extend(f"negatives/{self.setting}/{self.method.name}", list(human[:count]), work, human=digest(human))
 
+    def _at_defaults(self, tokens: int) -> Sampling:
+        return Sampling(tokens, may_stop=self.sampling.may_stop)
+
     def variety(self, count: int) -> None:
-        """Many answers to one prompt, under one key."""
-        self.write("variety", [self.prompt(0)] * count, replace(self.sampling, max_tokens=VARIETY_TOKENS), one_key=True)
+        """Many answers to one prompt, under one key: of ordinary length, and of ten tokens."""
+        count = min(count, SAME_PROMPT)
+        self.write("variety", [self.prompt(0)] * count, self._at_defaults(VARIETY_TOKENS), one_key=True)
+        self.write("short-variety", [SHORT_PROMPT] * count, self._at_defaults(10), one_key=True)
+
+    def accuracy(self, count: int) -> None:
+        """All of the questions, however many texts a cell has."""
+        self.write("accuracy", [question.prompt for question in questions()], self._at_defaults(ANSWER_TOKENS))
+
+    def stealing(self, count: int) -> None:
+        """So many answers under one key, and a few more to remove the mark from."""
+        prompts = [*map(self.prompt, range(count + HELD_OUT))]
+        rows = self.write("one-key", prompts, self._at_defaults(STOLEN_TOKENS), one_key=True)
+        unmarked = self.store.read(f"one-key/{self.setting}/{UNMARKED_AT_DEFAULTS}")
+        if self.method.marks:
+            marked, unmarked = ([row["text"] for row in own] for own in (rows, unmarked))
+            outcome = steal(marked, unmarked, lambda text: self.method.score(self.key(0), text)["log10_p"])
+            self.store.write(f"stealing/{self.setting}/{self.method.name}", outcome)
 
     def judge(self, count: int) -> None:
         """Each text's mean surprisal under the larger model, given its prompt."""

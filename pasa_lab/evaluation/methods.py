@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import regex
 
@@ -13,15 +13,16 @@ from pasa_core.backends.hub import load_tokenizer
 from pasa_core.backends.models import load_model
 from pasa_core.generation.loop import Completion, decode
 from pasa_core.generation.sampler import PlainSampler, Sampler, row_generators
-from pasa_core.generation.settings import Sampling
+from pasa_core.generation.search import search
+from pasa_core.generation.settings import EXACT, STRONG, Sampling
 from pasa_core.keys import Key
 from pasa_core.schemes import SCHEMES, choose_scheme
 from pasa_core.schemes.base import Scheme
 
 from ..baselines import BASELINES, Baseline
-from ..baselines.base import BaselineSampler, Secret
+from ..baselines.base import BaselineGuide, BaselineSampler, Secret
 
-UNMARKED = "unmarked"
+UNMARKED, UNMARKED_AT_DEFAULTS = "unmarked", "unmarked-defaults"
 _NAME = regex.compile(r"\w[\w.-]{0,59}")
 _VARIANT = regex.compile(r"(?P<letter>[A-Za-z])(?P<number>\d+(\.\d+)?)")
 
@@ -32,6 +33,7 @@ class Method(ABC):
     model: str
     writer: str  # the method whose texts it tests; mostly itself
     variant_of: str | None = field(default=None, kw_only=True)  # the scheme, if only its settings differ
+    marks: ClassVar[bool] = True
 
     @property
     def settings(self) -> dict[str, str]:
@@ -52,8 +54,14 @@ class Method(ABC):
         return completions
 
 
+@dataclass
 class Unmarked(Method):
+    at_defaults: bool  # the default temperature and top-p, in place of the setting's
+    marks = False
+
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
+        if self.at_defaults:
+            sampling = Sampling(sampling.max_tokens, may_stop=sampling.may_stop)
         return self._sample(prompts, sampling, PlainSampler(row_generators(seed, len(prompts))))
 
     def score(self, key: Key, text: str) -> dict[str, float]:
@@ -64,12 +72,22 @@ class Unmarked(Method):
 class BaselineMethod(Method):
     baseline: Baseline
 
+    @property
+    def settings(self) -> dict[str, str]:
+        return {
+            self.name: str({name: own for name, own in vars(self.baseline).items() if isinstance(own, int | float)})
+        }
+
     def _secret(self, key: Key) -> Secret:
         return Secret(key, load_tokenizer(self.model)[0].get_vocab_size())
 
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
-        sampler = BaselineSampler(self.baseline, self._secret(key), row_generators(seed, len(prompts)))
-        return self._sample(prompts, sampling, sampler)
+        rngs, model = row_generators(seed, len(prompts)), load_model(self.model)
+        if not self.baseline.search_bonus:
+            return self._sample(prompts, sampling, BaselineSampler(self.baseline, self._secret(key), rngs))
+        guides = [BaselineGuide(self.baseline, self._secret(key), rng) for rng in rngs]
+        *_, completions = search(model, [*map(model.encode_prompt, prompts)], sampling, guides)
+        return completions
 
     def score(self, key: Key, text: str) -> dict[str, float]:
         tokens = load_tokenizer(self.model)[0].encode(text, add_special_tokens=False).ids
@@ -79,17 +97,20 @@ class BaselineMethod(Method):
 @dataclass
 class SchemeMethod(Method):
     options: dict[str, Any]  # for `Watermark`
+    mode: str
 
     def __post_init__(self) -> None:
         self.watermark = lru_cache(lambda key: Watermark(key, model=self.model, **self.options))
-        self.scheme = self.watermark(Key(self.name)).scheme  # which checks the options
+        checked = self.watermark(Key(self.name))
+        checked.sampling(mode=self.mode)
+        self.scheme = checked.scheme
 
     @property
     def settings(self) -> dict[str, str]:
         return {f"{self.name} on {self.model}": str(self.watermark(Key(self.name)).settings)}
 
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
-        *_, completions = self.watermark(key).completions(prompts, seed=seed, **vars(sampling))
+        *_, completions = self.watermark(key).completions(prompts, seed=seed, **vars(sampling) | {"mode": self.mode})
         return completions
 
     def score(self, key: Key, text: str) -> dict[str, float]:
@@ -116,8 +137,8 @@ def check_name(name: object) -> None:
 
 def make_method(given: str | Scheme | Baseline, model: str, surrogate: str | None, maps: dict[str, Any]) -> Method:
     """From a name or a user's object. `maps` holds a map file for some of the schemes' `map_name`s."""
-    if given == UNMARKED:
-        return Unmarked(UNMARKED, model, UNMARKED)
+    if isinstance(given, str) and given in (UNMARKED, UNMARKED_AT_DEFAULTS):
+        return Unmarked(given, model, given, at_defaults=given == UNMARKED_AT_DEFAULTS)
     if isinstance(baseline := BASELINES.get(given) if isinstance(given, str) else given, Baseline):
         check_name(getattr(baseline, "name", None))
         return BaselineMethod(baseline.name, model, baseline.name, baseline)
@@ -129,9 +150,14 @@ def make_method(given: str | Scheme | Baseline, model: str, surrogate: str | Non
     else:
         raise PasaError(f"Unknown method {given!r:.60}. Try one of: {', '.join([*SCHEMES, *BASELINES, UNMARKED])}.")
     assisted = "assisted" in parts
-    changed = _variant(scheme, [part for part in parts if part != "assisted"])
+    changed = _variant(scheme, [part for part in parts if part not in ("assisted", STRONG)])
     options = {"scheme": scheme, "assisted": assisted, "cluster_map": maps.get(scheme.map_name)} | changed
     options["surrogate"] = surrogate if assisted or scheme.needs_surrogate else None
     return SchemeMethod(
-        name, model, name.replace("-assisted", ""), options, variant_of=scheme.name if changed else None
+        name,
+        model,
+        name.replace("-assisted", ""),
+        options,
+        STRONG if STRONG in parts else EXACT,
+        variant_of=scheme.name if changed else None,
     )

@@ -1,6 +1,5 @@
 """From a run's texts and scores to its figures."""
 
-from collections import Counter
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 from scipy.stats import hypergeom
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from pasa_core.text.normalise import fold
-
-from ..attacks.edits import WORDS, word_pairs, wording_kept
+from ..attacks.edits import word_pairs, wording_kept
 from ..reports.charts import ROC_POINTS
 from . import intervals
-from .methods import UNMARKED
+from .accuracy import questions
+from .methods import UNMARKED_AT_DEFAULTS
+from .stealing import texts_with
 from .store import Store
 from .tasks import TASKS
 
@@ -54,6 +53,8 @@ def summarise(store: Store) -> dict[str, Any]:
         "cells": cells,
         "false_alarms": false_alarms,
         "quality": quality,
+        "accuracy": [row for name in store.names("accuracy") for row in _accuracy(store, name)],
+        "stealing": [_named(name) | row for name in store.names("stealing") for row in store.read(f"stealing/{name}")],
     }
 
 
@@ -98,19 +99,50 @@ def _quality(store: Store, name: str) -> dict[str, Any]:
     if len(same_prompt := [row["text"] for row in store.read(f"variety/{name}")]) > 1:
         overlap = np.mean([wording_kept(*pair) for pair in combinations(same_prompt, 2)])
         figures |= {"distinct": [len(set(same_prompt)), len(same_prompt)], "overlap": overlap}
-    unmarked = store.read(f"answers/{_named(name)['setting']}/{UNMARKED}")
-    if unmarked and _named(name)["method"] != UNMARKED:
-        figures["standout"] = _standout_word(answers[: len(unmarked)], unmarked[: len(answers)])
+    if short := [row["text"] for row in store.read(f"short-variety/{name}")]:
+        figures["distinct_short"] = [len(set(short)), len(short)]
+    marked, unmarked = (store.read(f"one-key/{own}") for own in (name, _unmarked(name)))
+    if name != _unmarked(name) and (count := min(len(marked), len(unmarked))):
+        figures["standout"] = _standout_word(marked[:count], unmarked[:count])
     return figures
 
 
+def _unmarked(name: str) -> str:
+    return f"{_named(name)['setting']}/{UNMARKED_AT_DEFAULTS}"
+
+
 def _standout_word(marked: Rows, unmarked: Rows) -> list[Any]:
-    """The word that the key most over-uses across unrelated texts, and how many of each kind hold it."""
-    ours, theirs = (
-        Counter(word for row in rows for word in {*map(fold, WORDS.findall(row["text"]))})
-        for rows in (marked, unmarked)
-    )
+    """The most over-used word under one key, how many texts of each kind hold it, of how many, and a p-value.
+
+    That is Fisher's exact test, corrected for the number of words that are frequent enough to stand out.
+    """
+    ours, theirs = (texts_with([row["text"] for row in rows]) for rows in (marked, unmarked))
     words = sorted(ours) or [""]
     held, both = np.array([[ours[word], ours[word] + theirs[word]] for word in words]).T
-    word = words[hypergeom.sf(held - 1, 2 * len(marked), both, len(marked)).argmin()]
-    return [word, ours[word], theirs[word], len(marked)]
+    p_values = hypergeom.sf(held - 1, 2 * len(marked), both, len(marked))
+    word = words[p_values.argmin()]
+    return [word, ours[word], theirs[word], len(marked), min(p_values.min() * max((both >= 10).sum(), 1), 1)]
+
+
+def _accuracy(store: Store, name: str) -> Rows:
+    """For each kind of question, the share right, and its difference from unmarked answers to the same questions."""
+    kinds = np.array([question.kind for question in questions()])
+    right, unmarked = (
+        np.array(
+            [
+                asked.is_right(row["text"])
+                for asked, row in zip(questions(), store.read(f"accuracy/{own}"), strict=False)
+            ],
+            int,
+        )
+        for own in (name, _unmarked(name))
+    )
+    rows = []
+    for kind in dict.fromkeys(kinds.tolist()) if len(right) == len(kinds) else ():
+        own = kinds == kind
+        rows.append(
+            _named(name) | {"kind": kind, "questions": int(own.sum()), "right": intervals.proportion(right[own])}
+        )
+        if name != _unmarked(name) and len(unmarked) == len(kinds):
+            rows[-1]["difference"] = intervals.mean((right - unmarked)[own])
+    return rows

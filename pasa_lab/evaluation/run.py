@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,13 @@ from ..baselines import Baseline
 from ..reports import charts, pages
 from . import metrics
 from .experiment import Experiment, attack_steps
-from .methods import UNMARKED, SchemeMethod, check_name, make_method
+from .methods import SchemeMethod, check_name, make_method
 from .plans import named_plan
 from .protocol import Protocol
 from .store import Store
 from .tasks import TASKS
 
 NEGATIVES_PER_TEXT = 2
-SAME_PROMPT = 24  # answers, for variety
 
 Given = str | Scheme | Baseline
 
@@ -57,11 +57,11 @@ def evaluate(
         for attack_name in named or plan.attacks:
             attack_steps(attack_name, rules)
         runs = _experiments(rules, store, batch, settings or plan.settings, methods or plan.methods)
-        jobs.append((runs, named or plan.attacks, plan.quality))
+        jobs.append((runs, named or plan.attacks, plan.checks))
     for job in jobs if texts else ():
         _carry_out(*job, texts)
     results = metrics.summarise(store)
-    if not results["cells"] and not results["quality"]:
+    if not any(results[kind] for kind in ("cells", "quality", "accuracy", "stealing")):
         raise PasaError(f"There are no results in {out}. Give a number of texts above 0, and a method that marks.")
     pages.save(Path(out), "PASA beside its peers", results, charts.sections(results))
     return results
@@ -85,20 +85,17 @@ def _experiments(
     return runs
 
 
-def _carry_out(runs: list[Experiment], attacks: Sequence[str], quality: bool, count: int) -> None:
+def _carry_out(runs: list[Experiment], attacks: Sequence[str], checks: Sequence[str], count: int) -> None:
     """One model's work at a time, so that none is loaded twice."""
-    marked = [run for run in runs if run.method.name != UNMARKED]
-    if not quality and not marked:
+    marked = [run for run in runs if run.method.marks] if attacks else []
+    if not checks and not marked:
         raise PasaError("Unmarked text has no mark to detect. Add a method, or run the experiment `quality`.")
-    for run in runs:
+    for run in runs if "judge" in checks else marked:
         run.answers(count)
         run.store.write(f"methods/{run.method.name}", {"variant_of": run.method.variant_of})
-        if quality:
-            run.variety(min(count, SAME_PROMPT))
-    for attack in attacks:
-        for run in marked:
-            run.score(attack, count)
-    for run in marked if attacks else ():
+    for attack, run in product(attacks, marked):
+        run.score(attack, count)
+    for run in marked:
         run.score_human(NEGATIVES_PER_TEXT * count)
-    for run in runs if quality else ():
-        run.judge(count)
+    for check, run in product(checks, runs):
+        getattr(run, check)(count)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import quality
 from .pages import Section, figure, with_interval
 
 Cell = dict[str, Any]
@@ -30,7 +31,8 @@ def sections(results: dict[str, Any]) -> list[Section]:
         if main := [cell for cell in cells if not cell.get("variant_of")]:
             note = f"{about['note']} Texts have {about['tokens']:,} tokens.{READING}"
             note += PUBLISHED_THRESHOLD if any("published_threshold" in cell for cell in main) else ""
-            figures = _figures(main, about["tokens"]) if about["charted"] else []
+            figures = _against_perplexity(main, results["quality"]) + _figures(main, about["tokens"])
+            figures = figures if about["charted"] else []
             found.append(
                 Section(title=setting.replace("-", " ").capitalize(), note=note, rows=_grid(main), figures=figures)
             )
@@ -38,7 +40,7 @@ def sections(results: dict[str, Any]) -> list[Section]:
             compared = {(cell["variant_of"], cell["attack"]) for cell in variants}
             defaults = [cell for cell in main if (cell["method"], cell["attack"]) in compared]
             found.append(_ablation(setting, sorted(defaults + variants, key=lambda cell: cell["method"])))
-    return found + ([_quality(results)] if results["quality"] else [])
+    return found + quality.sections(results)
 
 
 def _styles(cells: list[Cell]) -> dict[str, dict[str, str]]:
@@ -85,6 +87,27 @@ def _along(cells: list[Cell], kind: str, clean_at: int, value: Callable[[Cell], 
     return lines
 
 
+def _against_perplexity(cells: list[Cell], qualities: list[Cell]) -> list[dict[str, Any]]:
+    """What each method's robustness costs, under each attack that rewords."""
+    judged = {row["method"]: row for row in qualities if row["setting"] == cells[0]["setting"] and "perplexity" in row}
+    reworded = [cell for cell in cells if cell["method"] in judged and "wording" in cell]
+    charts = []
+    for attack in dict.fromkeys(cell["attack"] for cell in reworded):
+        points = [
+            _line(
+                cells,
+                cell["method"],
+                [(judged[cell["method"]]["perplexity"][0], cell["detected"]["0.01"][0])],
+                "markers",
+            )
+            | {"marker": {"size": 12, "color": _styles(cells)[cell["method"]]["color"]}}
+            for cell in reworded
+            if cell["attack"] == attack
+        ]
+        charts.append(figure(f"Detection against perplexity, {attack}", points, {"title": "perplexity"}, SHARE))
+    return charts
+
+
 def _figures(cells: list[Cell], tokens: int) -> list[dict[str, Any]]:
     figures = []
     for attack in dict.fromkeys(cell["attack"] for cell in cells if cell["attack"] == "clean" or "wording" in cell):
@@ -123,28 +146,3 @@ def _ablation(setting: str, cells: list[Cell]) -> Section:
         rows=[["variant", *attacks], *rows],
         figures=[figure("Evidence by variant", bars, {}, {"title": "median −log₁₀ p"})],
     )
-
-
-def _quality(results: dict[str, Any]) -> Section:
-    alarms = {(row["setting"], row["method"]): row for row in results["false_alarms"]}
-    columns = ("perplexity", "repetition", "tokens", "distinct", "overlap", "standout word", "human flagged")
-    rows = [["setting", "method", *columns]]
-    for row in results["quality"]:
-        alarm = alarms.get((row["setting"], row["method"]))
-        rows.append([
-            row["setting"],
-            row["method"],
-            f"{with_interval(row['perplexity'], '.1f')}, {row['judged']}" if "perplexity" in row else "–",
-            with_interval(row["repetition"]) if "repetition" in row else "–",
-            with_interval(row["tokens"], ".0f"),
-            "{} of {}".format(*row["distinct"]) if "distinct" in row else "–",
-            f"{row['overlap']:.2f}" if "overlap" in row else "–",
-            "“{}”: {} against {} of {}".format(*row["standout"]) if "standout" in row else "–",
-            f"{alarm['flagged_at_0.01'][0]:.1%} of {alarm['texts']}" if alarm else "–",
-        ])  # fmt: skip
-    note = (
-        "Perplexity is under a larger model. Repetition is the share of word triples seen before. Distinct and overlap "
-        "compare answers to one prompt under one key. The standout word is the one most over-used against unmarked "
-        "answers. Human text is flagged at a nominal 1%."
-    )
-    return Section(title="Quality and false alarms", note=note, rows=rows, figures=[])

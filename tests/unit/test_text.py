@@ -28,7 +28,9 @@ def test_folding_undoes_case_disguise_and_invisible_characters(word, invisible):
     assert fold(disguised) == fold(word.upper()) == fold(fold(word)) == fold(word)
 
 
-@pytest.mark.parametrize("text", ["Он сказал, что все хорошо.", "Ένα φως είναι εδώ.", "今天天气很好。", "مرحبا بالعالم"])
+@pytest.mark.parametrize(
+    "text", ["Он сказал, что все хорошо.", "Ένα φως είναι εδώ.", "今天天气很好。", "مرحبا بالعالم"]
+)
 def test_other_scripts_are_not_damaged(text):
     assert Tidied(text).text == text
     assert [fold(word) for word in text.split()] == text.casefold().split()

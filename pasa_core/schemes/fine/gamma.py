@@ -12,6 +12,11 @@ def weighted(u: np.ndarray, shape: np.ndarray) -> np.ndarray:
     return gammainccinv(shape, u)
 
 
+def tail(evidence: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """The inverse of `weighted`."""
+    return gammaincc(shape, evidence)
+
+
 def double_weight(evidence: np.ndarray) -> np.ndarray:
     """`weighted` for shape 2 and u = exp(−evidence), but much faster: the root of x − log(1 + x) = evidence."""
     x = evidence + np.log1p(evidence + np.sqrt(2 * evidence))
@@ -24,9 +29,9 @@ def log_p(score: ArrayLike, shape: ArrayLike, tries: ArrayLike) -> np.ndarray:
     """log(1 − (1 − P(Gamma(shape) ≥ score))^tries), also where that is too small for a float."""
     x, a = np.asarray(score), np.asarray(shape)
     with np.errstate(all="ignore"):
-        tail = gammaincc(a, x)
+        one_try = tail(x, a)
         far = a * np.log(x) - x - gammaln(a) - np.log(x - a + 1) + np.log(tries)  # a tight upper bound
-        return np.where(tail < 1e-300, far, np.log(-np.expm1(np.log1p(-tail) * tries)))
+        return np.where(one_try < 1e-300, far, np.log(-np.expm1(np.log1p(-one_try) * tries)))
 
 
 def threshold(fpr: float, shape: ArrayLike, tries: float) -> np.ndarray:

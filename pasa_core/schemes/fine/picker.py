@@ -1,59 +1,57 @@
-"""How `fine` marks: a race of exponential clocks, one for each cluster.
+"""Exact marking: Gumbel-max sampling over clusters, written as a race of exponential clocks.
 
-The clocks have no memory, so under a random key the whole text follows the model's distribution exactly.
+The clocks have no memory, so a clock can be used again without bias, and under a random key the whole text follows
+the model's distribution exactly.
 """
 
 import numpy as np
 
-from ...keys import Key
-from ...maps.cluster_map import ClusterMap
-
-SEGMENT = 256  # words; then the next sub-key takes over, with clocks that are not used up
-ALONE = 0  # the context of a clock that is named by its cluster alone; 1 + c means "after cluster c"
+from .clocks import ALONE, SEGMENT, Clocks
 
 
 class FinePicker:
-    """A rare cluster's first use in a segment runs on its own clock, which survives rewording.
-
-    Later uses, and common clusters, run on a clock named by the previous word's cluster too.
-    """
-
-    def __init__(self, cluster_map: ClusterMap, sub_keys: int, key: Key, rng: np.random.Generator) -> None:
-        self.map, self.sub_keys, self.key, self.rng = cluster_map, sub_keys, key, rng
-        self.no_word = cluster_map.size
+    def __init__(self, clocks: Clocks, rng: np.random.Generator) -> None:
+        self.clocks, self.rng = clocks, rng
+        self.no_word = clocks.map.size
         self.previous = self.no_word
-        self.sub_key = int(rng.integers(sub_keys))
+        self.sub_key = int(rng.integers(clocks.sub_keys))
         self.words = 0
-        self.paired = cluster_map.common.copy()
-        self.remaining: dict[tuple[int, int], np.ndarray] = {}  # by sub-key and context; never restarted
+        self.paired = clocks.map.common.copy()  # [cluster]: whether its next use is named by the previous word too
+        self.banks: dict[tuple[int, int], np.ndarray] = {}  # by sub-key and context; never restarted
 
     def _bank(self, context: int) -> np.ndarray:
-        if (self.sub_key, context) not in self.remaining:
-            bank = self.remaining[self.sub_key, context] = np.full(self.no_word + 1, np.nan, np.float32)
+        """[cluster]: the time left on each clock of this context; NaN until it is first needed."""
+        if (self.sub_key, context) not in self.banks:
+            bank = self.banks[self.sub_key, context] = np.full(self.no_word + 1, np.nan, np.float32)
             bank[self.no_word] = self.rng.exponential()  # punctuation is left to chance, so answers differ
-        return self.remaining[self.sub_key, context]
+        return self.banks[self.sub_key, context]
 
-    def clocks(self, clusters: np.ndarray) -> np.ndarray:
+    def _remaining(self, clusters: np.ndarray) -> np.ndarray:
         paired = self.paired[clusters]
-        clocks = np.where(paired, self._bank(1 + self.previous)[clusters], self._bank(ALONE)[clusters])
-        if len(unused := np.isnan(clocks).nonzero()[0]):
+        times = np.where(paired, self._bank(1 + self.previous)[clusters], self._bank(ALONE)[clusters])
+        if len(unused := np.isnan(times).nonzero()[0]):
             contexts = np.where(paired[unused], 1 + self.previous, ALONE)
-            clocks[unused] = -np.log(1 - self.key.uniform("fine", contexts, self.sub_key, clusters[unused]))
-        return clocks
+            times[unused] = self.clocks.start(contexts, clusters[unused], self.sub_key, self.rng)
+        return times
+
+    def _keep(self, clusters: np.ndarray, times: np.ndarray) -> None:
+        paired = self.paired[clusters]
+        self._bank(1 + self.previous)[clusters[paired]] = times[paired]
+        self._bank(ALONE)[clusters[~paired]] = times[~paired]
 
     def race(self, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return masses, self.clocks(np.arange(len(masses)))
+        clusters = np.arange(len(masses))
+        self._keep(clusters, times := self._remaining(clusters))
+        return masses, times
 
     def pick(self, masses: np.ndarray) -> int:
         (candidates,) = (masses > 0).nonzero()
-        clocks, rates = self.clocks(candidates), masses[candidates].astype(float)
-        times = clocks / rates
-        first = times.argmin()
-        clocks = np.maximum(clocks - rates * times[first], 0)
-        clocks[first] = self.rng.exponential()
-        paired = self.paired[candidates]
-        self._bank(1 + self.previous)[candidates[paired]] = clocks[paired]
-        self._bank(ALONE)[candidates[~paired]] = clocks[~paired]
+        remaining, rates = self._remaining(candidates), masses[candidates].astype(float)
+        finishes = remaining / rates
+        first = finishes.argmin()
+        remaining = np.maximum(remaining - rates * finishes[first], 0)
+        remaining[first] = self.rng.exponential()
+        self._keep(candidates, remaining)
         winner = int(candidates[first])
         if winner != self.no_word:
             self._count_word(winner)
@@ -64,5 +62,5 @@ class FinePicker:
         self.paired[cluster] = True
         self.words += 1
         if self.words % SEGMENT == 0:
-            self.sub_key = (self.sub_key + 1) % self.sub_keys
-            self.paired = self.map.common.copy()
+            self.sub_key = (self.sub_key + 1) % self.clocks.sub_keys
+            self.paired = self.clocks.map.common.copy()

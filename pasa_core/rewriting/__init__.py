@@ -1,0 +1,1 @@
+"""Marking text that already exists, by changing a few of its words."""

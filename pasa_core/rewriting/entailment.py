@@ -1,0 +1,20 @@
+"""Whether two sentences say the same."""
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from ..backends.models import load_pair
+
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
+SURE = 0.95
+
+
+@torch.inference_mode()
+def entails(premise: str, hypothesis: str) -> bool:
+    tokenizer, network = load_pair(AutoModelForSequenceClassification, ENTAILMENT_MODEL)
+    inputs = tokenizer(premise, hypothesis, return_tensors="pt").to(network.device)
+    return bool(network(**inputs).logits[0].softmax(0)[network.config.label2id["entailment"]] > SURE)
+
+
+def means_the_same(original: str, changed: str) -> bool:
+    return entails(original, changed) and entails(changed, original)

@@ -1,0 +1,45 @@
+"""Which words may change. Names, numbers, quotations, code and links may not."""
+
+from collections.abc import Iterator
+
+import regex
+
+Span = tuple[int, int]
+
+_PARAGRAPH = r"(?:[^\n]|\n(?![ \t\r]*\n))"
+_PROTECTED = regex.compile(
+    "|".join([
+        r"^[ \t]*(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)",
+        r"<(?P<tag>pre|code|script|style)\b(?s:.*?)(?:</(?P=tag)>|\Z)",
+        r"^(?: {4}|\t| {0,3}>).*",  # indented code, and block quotations
+        r"^.*(?:[;{}][ \t\r]*$|\s[-+*/=!<>]?=\s|\w\(.*\):).*",  # a line that looks like code
+        rf"`+{_PARAGRAPH}*?`+",
+        rf"[\"“„«]{_PARAGRAPH}*?(?:[\"”“»]|(?=\n[ \t\r]*\n)|\Z)",  # an open one runs to its paragraph's end
+        rf"(?<!\w)['‘]{_PARAGRAPH}{{1,2000}}?['’](?!\w)",
+        r"\[[^\]\n]{0,300}\](?:\([^)\n]*\))?|<[^>\n]{1,300}>",  # links and tags
+    ]),
+    regex.MULTILINE,
+)  # fmt: skip
+# Lower case, and standing free: not part of an address, a path, an identifier, a compound or a contraction.
+_PLAIN_WORD = regex.compile(r"(?<=^|[\s(])[a-z]{2,}(?=[.,;:!?)]*(?:\s|$))", regex.MULTILINE)
+_BY_A_NUMBER = regex.compile(r"(?<=\d\S*\s)|[a-z]+\s\p{Sc}?\d")  # a unit, or a word such as "over"
+_IN_A_NAME = regex.compile(r"(?<=\p{Lu}\w*\s(?:[a-z]{2,3}\s)?)[a-z]{2,3}\s(?:[a-z]{2,3}\s)?\p{Lu}")
+# Numbers in words, and small words that decide what a sentence claims.
+FIXED = regex.compile(
+    r"(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)"
+    r"t(y|ie)|hundred|thousand|\w*illion|dozen|first|second|third|fifth|eighth|ninth|twelfth|quarter)(th)?s?|half|halves|"
+    r"once|twice|double|triple|both|percent|cent|not?|n?either|never|none|nor|and|or|all|can|could|may|might|must|shall|"
+    r"should|will|would|he|she|it|we|you|they|him|her|us|them|me|his|its|our|your|their|my|an"
+)
+
+
+def editable_words(text: str) -> Iterator[Span]:
+    done = 0
+    for start, end in (*(found.span() for found in _PROTECTED.finditer(text)), (len(text), len(text))):
+        for word in _PLAIN_WORD.finditer(text, done):
+            if word.end() > start:
+                break
+            at = word.start()
+            if not (FIXED.fullmatch(word[0]) or _BY_A_NUMBER.match(text, at) or _IN_A_NAME.match(text, at)):
+                yield word.span()
+        done = end

@@ -1,0 +1,70 @@
+"""Which hypotheses `fine` tests: the whole text, an excerpt, or one passage. Rough sums choose among them."""
+
+import math
+
+import numpy as np
+
+from ..base import PART_NEEDS_P
+from . import gamma
+from .clocks import SEGMENT
+from .detector import BY_CLUSTER, BY_PAIR, Hypothesis, Test, Words
+
+STEP = 32  # words between the places where a hypothesis may begin or change sub-key
+STEPS = SEGMENT // STEP
+SHORTEST_PART = 2  # steps
+EXCERPT_SHARE, PART_SHARE = 0.15, 0.1  # the whole text, from its opening, gets the rest
+
+
+def best_test(words: Words) -> Test:
+    if words.count <= SHORTEST_PART * STEP:
+        return words.test(Hypothesis(0, words.count, SEGMENT, 1.0))
+    tests = [words.test(Hypothesis(0, words.count, SEGMENT, 1 - EXCERPT_SHARE - PART_SHARE))]
+    runs, bar = run_scores(words), math.log(PART_NEEDS_P)
+    for rough_log_p, hypothesis in (_best_excerpt(words, runs), _best_part(words, runs)):
+        if rough_log_p < bar and (test := words.test(hypothesis)).log_p < bar:
+            tests.append(test)
+    return min(tests, key=lambda test: test.log_p)
+
+
+def run_scores(words: Words) -> np.ndarray:
+    """[first step, steps − 1, sub-key]: the score of every run of up to a segment. The last column is its shape."""
+    steps, count = -(-words.count // STEP), words.count
+    table = np.column_stack([words.evidence, words.shape.astype(words.evidence.dtype)])
+    starts = (np.arange(count) // STEP - np.arange(STEPS)[:, None]) * STEP  # [steps back, word]
+    alone = words.rare & (words.last_use[BY_CLUSTER] < starts)
+    paired = ~alone & (words.last_use[BY_PAIR] < starts)
+    by_step = np.zeros((steps + STEPS, STEPS, words.sub_keys + 1), table.dtype)  # [step, steps back, sub-key]
+    for used, clock in zip((alone, paired), words.clock, strict=True):
+        weights = np.zeros((STEPS, steps * STEP), table.dtype)
+        weights[:, :count] = used
+        by_step[:steps] += weights.reshape(STEPS, steps, STEP).swapaxes(0, 1) @ table[np.resize(clock, (steps, STEP))]
+    back = np.arange(STEPS)
+    return by_step[np.arange(steps)[:, None] + back, back].cumsum(1)
+
+
+def _most_suspicious(totals: np.ndarray, share: float) -> tuple[float, int]:
+    """The least corrected log p among `totals` [hypothesis, sub-key and then shape], and whose it is."""
+    scores, shapes, tries = totals[:, :-1].max(1), totals[:, -1], (totals.shape[1] - 1) * len(totals) / share
+    log_p = gamma.log_p(scores.astype(float), shapes.astype(float), tries)
+    return float(np.nanmin(log_p)), int(np.nanargmin(log_p))
+
+
+def _best_excerpt(words: Words, runs: np.ndarray) -> tuple[float, Hypothesis]:
+    """All of the text is marked, but it begins inside a segment. The segments' evidence adds up."""
+    leads = np.arange(1, min(STEPS, len(runs)))
+    totals = runs[0, leads - 1]
+    for segment in range(1, min(words.sub_keys, len(runs) // STEPS + 2)):
+        later = runs[1 + (segment - 1) * STEPS :, -1][: len(leads)]
+        totals[: len(later)] += later[:, [*range(segment, words.sub_keys), *range(segment), -1]]
+    log_p, best = _most_suspicious(totals, EXCERPT_SHARE)
+    return log_p, Hypothesis(0, words.count, int(leads[best]) * STEP, EXCERPT_SHARE / len(leads))
+
+
+def _best_part(words: Words, runs: np.ndarray) -> tuple[float, Hypothesis]:
+    """Only one passage is marked."""
+    lengths = np.arange(1, STEPS + 1)
+    fits = (np.arange(len(runs))[:, None] + lengths <= len(runs)) & (lengths >= SHORTEST_PART)
+    firsts, lasts = np.nonzero(fits & (lengths < len(runs)))
+    log_p, best = _most_suspicious(runs[firsts, lasts], PART_SHARE)
+    start, end = int(firsts[best]) * STEP, int(firsts[best] + lasts[best] + 1) * STEP
+    return log_p, Hypothesis(start, min(end, words.count), SEGMENT, PART_SHARE / len(firsts))

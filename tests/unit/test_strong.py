@@ -1,0 +1,95 @@
+"""Strong marking, on the toy model."""
+
+import numpy as np
+import pytest
+import torch
+
+from pasa_core import PasaError, Watermark
+from pasa_core.backends.hub import token_texts
+from pasa_core.backends.models import load_model
+from pasa_core.generation import search
+
+
+@pytest.fixture
+def watermark(toy_profile, monkeypatch):
+    """The toy model writes only whole words here, as a real one mostly does."""
+    model = load_model(toy_profile.map.tokenizer.name)
+    is_word = [text.startswith(" ") and text.islower() for text in token_texts(model.tokenizer.backend_tokenizer)]
+    usable, handicap = model.usable_logits, torch.where(torch.tensor(is_word), 0, -20)
+    monkeypatch.setattr(model, "usable_logits", lambda *given, **named: usable(*given, **named) + handicap)
+    return Watermark(profile=toy_profile)
+
+
+def write(writer, prompts=("We are",), **options):
+    *_, completions = writer.completions(prompts, **{"max_tokens": 80, "seed": 0, "may_stop": False} | options)
+    return completions
+
+
+@pytest.mark.parametrize("quantized", [True, False])
+@pytest.mark.parametrize("temperature", [0, 0.9])
+def test_it_is_found_with_no_option_on_either_decoder(watermark, toy_profile, monkeypatch, quantized, temperature):
+    if not quantized:
+        monkeypatch.setattr(load_model(watermark.model), "quantized", None)
+    (completion,) = write(watermark, mode="strong", temperature=temperature)
+    assert len(completion.tokens) == 80
+    assert watermark.detect(completion.text).log10_p < -8
+    assert not Watermark("another key", profile=toy_profile).detect(completion.text).watermarked
+
+
+def test_streamed_text_is_never_taken_back(watermark):
+    steps = list(watermark.stream("We are", mode="strong", max_tokens=60, seed=0, may_stop=False))
+    assert all(steps[-1].startswith(step) for step in steps)
+    assert len(set(steps)) > 60 - search.DELAY - 10
+
+
+def test_a_short_answer_is_an_ordinary_sample(watermark, monkeypatch):
+    monkeypatch.setattr(load_model(watermark.model), "end_tokens", set(range(100, 400)))
+    options = {"temperature": 0.7, "may_stop": True}
+    strong, plain = (
+        write(watermark, ["We"] * 4, **options, **own) for own in ({"mode": "strong"}, {"watermark": False})
+    )
+    assert [own.tokens for own in strong] == [own.tokens for own in plain]
+    assert any(own.tokens for own in strong)
+
+
+def test_texts_of_a_batch_end_apart_and_each_follows_its_own_prompt(toy_profile, monkeypatch):
+    watermark = Watermark(profile=toy_profile)
+    model, prompts = load_model(watermark.model), ["We are", "Four score and seven years", "It is", "The"]
+    monkeypatch.setattr(model, "end_tokens", set(range(100, 125)))
+    monkeypatch.setattr(search, "_short_answers", lambda model, prompts, *_: [None] * len(prompts))
+    completions = write(watermark, prompts, mode="strong", may_stop=True, top_k=5)
+    assert len({len(completion.tokens) for completion in completions}) > 2
+    for prompt, completion in zip(prompts, completions, strict=True):
+        assert not set(completion.tokens) & model.end_tokens
+        true = model.surprisal(model.encode_prompt(prompt), completion.tokens).sum() if completion.tokens else 0
+        assert completion.surprisal == pytest.approx(float(true), rel=0.02)
+
+
+def test_a_named_strength_is_reached_and_then_the_search_eases_off(watermark):
+    full, eased = (write(watermark, ["We are"] * 6, mode="strong", max_tokens=150, strength=p) for p in (None, 1e-4))
+    full_p, eased_p = (np.array([watermark.detect(own.text).log10_p for own in texts]) for texts in (full, eased))
+    assert eased_p.max() < -4
+    assert eased_p.mean() > full_p.mean() / 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"mode": "loud"}, "'exact' or 'strong'"),
+        ({"strength": 1e-6}, "for strong marking"),
+        ({"beams": 4}, "for strong marking"),
+        ({"mode": "strong", "strength": 6}, "p-value"),
+        ({"mode": "strong", "beams": 0}, "beams"),
+        ({"mode": "strong", "top_k": 1}, "no choice"),
+        ({"mode": "strong", "watermark": False}, "Unmarked text has no mode"),
+        ({"temperature": 0}, "'strong'"),
+    ],
+)
+def test_bad_options_are_refused(watermark, options, cause):
+    with pytest.raises(PasaError, match=cause):
+        watermark.generate("We are", **options)
+
+
+def test_paper_has_no_strong_mode():
+    with pytest.raises(PasaError, match="paper scheme has no mode"):
+        Watermark(scheme="paper").generate("Hi", mode="strong")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pasa_core import Profile, Watermark
+from pasa_core.backends.hub import token_texts
 from pasa_core.maps.cluster_map import ClusterMap
 from pasa_core.maps.lexicon import lexicon_of
 
@@ -22,10 +23,8 @@ class Atlas:
         self.fine = active if active.words else Watermark(DEMO_KEY, model=active.tokenizer.name).profile.map
         self.lexicon = lexicon_of(self.fine)
         self.cluster_of = active.clusters_for(len(self.fine.clusters))
-        tokenizer = self.lexicon.tokenizer
-        by_frequency = np.argsort(self.fine.rarity, kind="stable").tolist()
-        spelt = tokenizer.decode_batch([[by_frequency[0], token] for token in by_frequency])
-        whole = {self.fine.words[token] for token, text in zip(by_frequency, spelt, strict=True) if " " in text[1:]}
+        spelt = zip(self.fine.words, token_texts(self.lexicon.tokenizer), strict=False)
+        whole = {word for word, text in spelt if text.startswith(" ")}
         # One token for each word, whole words before fragments, then frequent before rare.
         ranked = sorted(self.lexicon.token_of.values(), key=self.fine.rarity.__getitem__)
         self.whole = np.array([token for token in ranked if self.fine.words[token] in whole], int)
@@ -78,5 +77,6 @@ class Atlas:
 _recent_atlases = lru_cache(8)(Atlas)
 
 
-def atlas_of(profile: Profile) -> Atlas:
-    return _recent_atlases(profile.map)
+def atlas_of(profile: Profile, digest: str | None) -> Atlas:
+    """For the map that a result names, which may be an earlier release's."""
+    return _recent_atlases(next((own.map for own in profile.earlier if own.map.digest == digest), profile.map))

@@ -43,7 +43,6 @@ def page_call(studio: Studio) -> Callable[..., str]:
 
 
 def add_endpoints(studio: Studio) -> None:
-    # `key` comes last: Gradio logs the arguments of a call that has too few.
     def detect(
         request: gr.Request,
         text: str,
@@ -52,7 +51,7 @@ def add_endpoints(studio: Studio) -> None:
         assisted: bool = False,
         key: str = "",
     ) -> dict:
-        """Test a text for the watermark of `key`. On your own machine, leave `key` out to use your own."""
+        """Test a text for the watermark of `key`. The operator sends the token in place of a key."""
         with _as_gradio_error():
             watermark = studio.watermark(Context(key, scheme=scheme, assisted=assisted), request)
             check_page_text(text, surrogate=watermark.needs_surrogate)
@@ -70,7 +69,7 @@ def add_endpoints(studio: Studio) -> None:
         mode: str | None = None,
         strength: float | None = None,
     ) -> str:
-        """Write text marked with `key`. On your own machine, leave `key` out to use your own."""
+        """Write text marked with `key`. The operator sends the token in place of a key."""
         with _as_gradio_error():
             options: dict[str, Any] = {
                 "max_tokens": max_tokens,

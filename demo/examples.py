@@ -20,7 +20,7 @@ from .studio import DEMO_KEY
 PROMPT = "Write a story about a lighthouse keeper who finds a letter in a bottle."
 RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # those that the page offers
 LENGTH = 260
-REWRITES, STRENGTH = 6, 0.15
+REWRITES, STRENGTH = 6, 0.5
 SHOWN_STEPS = range(3, 27)
 SHOWN_CLUSTERS = 6
 
@@ -65,13 +65,15 @@ def _whole_sentences(text: str) -> str:
 
 def main() -> None:
     fine, paper = Watermark(DEMO_KEY), Watermark(DEMO_KEY, "paper")
-    (fine_text, fine_steps), (paper_text, paper_steps) = record(fine), record(paper)
+    (_, fine_steps), (paper_text, paper_steps) = record(fine), record(paper)
+    *_, (strong,) = fine.completions([PROMPT], seed=0, max_tokens=LENGTH, may_stop=False, mode="strong")
+    fine_text = _whole_sentences(strong.text)
     rewrites = map(_whole_sentences, Attacker().run("paraphrase", [fine_text] * REWRITES, STRENGTH, seed=0))
     survivors = [text for text in rewrites if fine.detect(text).watermarked]
     survival = f"Reworded by a model; {len(survivors)} of {REWRITES} such rewrites kept the mark."
     human = (ASSETS / "human" / "gettysburg-address.txt").read_text("utf-8").strip()
     examples = [
-        {"name": "Marked", "scheme": "fine", "text": fine_text, "note": "A story written by the model, with the mark."},
+        {"name": "Marked", "scheme": "fine", "text": fine_text, "note": "A story by the model, strongly marked."},
         {"name": "Paraphrased", "scheme": "fine", "text": survivors[0], "note": survival},
         {"name": "Paper scheme", "scheme": "paper", "text": paper_text, "note": "Marked by the published algorithm."},
         {"name": "Human", "scheme": "fine", "text": human, "note": "Abraham Lincoln, the Gettysburg Address, 1863."},

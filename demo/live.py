@@ -4,17 +4,19 @@ import base64
 import json
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
 from pasa_core import Detection, PasaError, Token, Watermark
-from pasa_core.keys import Key
+from pasa_core.keyring import own_keys
 from pasa_core.limits import MAX_PROMPT, check_fpr, check_number, check_text
 from pasa_core.progress import Download
 from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES
 from pasa_core.storage import ASSETS
-from pasa_core.text.encoding import decode
+from pasa_core.text.documents import document_text
 from pasa_lab.attacks.edits import wording_kept
 
 from .atlas import atlas_of
@@ -33,7 +35,7 @@ def stored_examples() -> dict[str, Any]:
 def view(watermark: Watermark, found: Detection) -> dict[str, Any]:
     """The result, with its tokens as rows and their places on the map."""
     tokens = list(found.tokens)
-    points = atlas_of(watermark.profile).points([token.id for token in tokens])
+    points = atlas_of(watermark.profile, found.settings["map"]).points([token.id for token in tokens])
     return found.to_dict(tokens=False) | {"tokens": tokens, "trace": found.trace, "points": points}
 
 
@@ -44,25 +46,37 @@ class Live:
         self.studio = studio
         self.slow_calls = threading.Semaphore(SLOW_CALLS)
 
+    @contextmanager
+    def _slow_call(self) -> Iterator[None]:
+        if not self.slow_calls.acquire(blocking=False):
+            raise PasaError("The server is busy with other long checks. Try again in a moment.")
+        try:
+            yield
+        finally:
+            self.slow_calls.release()
+
     def _watermark(self, request: Any, context: dict[str, Any]) -> Watermark:
         return self.studio.watermark(Context.parse(context), request)
 
-    def opening(self, request: Any) -> dict[str, Any]:
+    def opening(self, request: Any, token: str = "") -> dict[str, Any]:
         stored, studio = stored_examples(), self.studio
         return {
-            "shared": studio.key_for_operator(request) is None,
+            "shared": not studio.is_operator(request, token),
             "model": studio.model,
             "scheme": (studio.profile.scheme if studio.profile else DEFAULT_SCHEME).name,
             "sampling": {name: asdict(scheme.sampling) for name, scheme in SCHEMES.items()},
             "limits": {"text": MAX_TEXT, "surrogate": MAX_SURROGATE_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
+            "modes": {name: scheme.modes for name, scheme in SCHEMES.items()},
             "caveats": {name: scheme.caveat for name, scheme in SCHEMES.items()},
             "token_fields": Token._fields,
             "examples": stored["examples"],
             "steps": stored["steps"],
         }
 
-    def fingerprint(self, request: Any, key: str) -> str:
-        return (Key(key) if key else self._watermark(request, {}).key).fingerprint
+    def fingerprint(self, request: Any, context: dict[str, Any]) -> str | None:
+        """None for an operator who has yet to mark anything."""
+        watermark = self._watermark(request, context)
+        return watermark.key.fingerprint if context.get("key") or own_keys() else None
 
     def analyse(self, request: Any, context: dict[str, Any], text: str, fpr: float, tries: int = 1) -> dict[str, Any]:
         """`tries` counts the settings that were tried on this text; they share the false-alarm rate."""
@@ -75,22 +89,17 @@ class Live:
             if known == (text, watermark.key.fingerprint, watermark.profile.settings, fpr):
                 return stored["view"]  # the example opens without the surrogate
         is_slow = watermark.needs_surrogate or len(text) > LONG_TEXT
-        if is_slow and not self.slow_calls.acquire(blocking=False):
-            raise PasaError("The server is busy with other long checks. Try again in a moment.")
-        try:
+        with self._slow_call() if is_slow else nullcontext():
             found = watermark.detect(text, fpr / tries, trace=True)
-        finally:
-            if is_slow:
-                self.slow_calls.release()
         log10_p = min(found.log10_p + math.log10(tries), 0)
         return view(watermark, replace(found, fpr=fpr, p_value=min(found.p_value * tries, 1), log10_p=log10_p))
 
-    def atlas(self, request: Any, context: dict[str, Any]) -> dict[str, Any]:
-        return atlas_of(self._watermark(request, context).profile).describe()
+    def atlas(self, request: Any, context: dict[str, Any], map: str | None = None) -> dict[str, Any]:
+        return atlas_of(self._watermark(request, context).profile, map).describe()
 
-    def word(self, request: Any, context: dict[str, Any], word: str) -> dict[str, Any] | None:
+    def word(self, request: Any, context: dict[str, Any], word: str, map: str | None = None) -> dict[str, Any] | None:
         check_text("word", word, 200)
-        return atlas_of(self._watermark(request, context).profile).word(word)
+        return atlas_of(self._watermark(request, context).profile, map).word(word)
 
     def edit(self, request: Any, attack: str, text: str, strength: float) -> str:
         quick = [name for name, offered in self.studio.attacker.attacks.items() if not offered.needs_model]
@@ -105,7 +114,8 @@ class Live:
         return wording_kept(before, after)
 
     def read_file(self, request: Any, name: str, content: str) -> str:
-        text, _ = decode(base64.b64decode(content), name)
+        with self._slow_call():
+            text = document_text(base64.b64decode(content), name)
         check_page_text(text)
         return text
 

@@ -1,8 +1,11 @@
 """Builds the Gradio app and launches it."""
 
+import inspect
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -12,12 +15,12 @@ from starlette.staticfiles import StaticFiles
 
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.hub import DEFAULT_MODEL
-from pasa_core.keys import Key, own_passphrase
+from pasa_core.keyring import access_token
 from pasa_lab.attacks import Attacker
 
 from .endpoints import add_endpoints, page_call
 from .form import page_template
-from .studio import DEMO_KEY, Studio, is_loopback
+from .studio import DEMO_KEY, Studio
 
 STATIC = Path(__file__).parent / "static"
 MAX_QUEUE = 40
@@ -28,9 +31,16 @@ import(root + "/pasa/main.js").then((page) => page.start(element, server, root))
 """
 
 
+class Page(gr.Blocks):
+    def validate_inputs(self, block_fn: Any, inputs: list[Any]) -> None:
+        """Fill in the arguments that a call leaves out. Gradio would refuse it, and print the rest, key included."""
+        parameters = [*inspect.signature(block_fn.fn).parameters.values()][-len(block_fn.inputs) :]
+        inputs += [None if own.default is own.empty else own.default for own in parameters[len(inputs) :]]
+
+
 def build(studio: Studio) -> gr.Blocks:
     """The page is one static template, which its scripts fill in, so no user's text ever passes through a template."""
-    with gr.Blocks(title="PASA: a watermark you can watch", fill_width=True, analytics_enabled=False) as page:
+    with Page(title="PASA: a watermark you can watch", fill_width=True, analytics_enabled=False) as page:
         gr.HTML(
             html_template=page_template((STATIC / "page.html").read_text("utf-8")),
             js_on_load=START,
@@ -39,12 +49,6 @@ def build(studio: Studio) -> gr.Blocks:
         )
         add_endpoints(studio)
     return page.queue(max_size=MAX_QUEUE, api_open=False)
-
-
-def is_shared(host: str | None, share: bool) -> bool:
-    share = share or os.environ.get("GRADIO_SHARE", "").lower() == "true"
-    behind_proxy = any(os.environ.get(name) for name in ("SPACE_ID", "GRADIO_ROOT_PATH"))
-    return share or behind_proxy or not is_loopback(host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"))
 
 
 def launch(
@@ -56,7 +60,7 @@ def launch(
         served.model,
         Attacker(paraphraser=paraphraser or DEFAULT_MODEL),
         profile=served_profile if profile else None,
-        own_key=None if is_shared(host, share) else Key(own_passphrase()),
+        token="" if os.environ.get("SPACE_ID") else access_token(),  # a Space has no operator, and others read its log
     )
     plotly = find_spec("plotly")
     assert plotly and plotly.origin
@@ -65,7 +69,8 @@ def launch(
         Mount("/pasa", StaticFiles(directory=STATIC)),
     ]
     try:
-        build(studio).launch(
+        page = build(studio)
+        _, address, public = page.launch(
             server_name=host,
             server_port=port,
             share=share or None,
@@ -76,8 +81,21 @@ def launch(
             run_history=False,
             enable_monitoring=False,
             ssr_mode=False,
+            quiet=True,
+            prevent_thread_lock=True,
             max_file_size=1,  # nothing is uploaded that way
             app_kwargs={"routes": routes, "middleware": [Middleware(RequestBodyLimitMiddleware, MAX_REQUEST)]},
         )
     except OSError as error:
         raise PasaError("Cannot listen on that address and port. Try another --port or --host.") from error
+    print(_links(address, public, studio.token), flush=True)
+    page.block_thread()
+
+
+def _links(address: str, public: str | None, token: str) -> str:
+    """The token goes in a fragment, which browsers never send. It is printed only to a terminal, not to a log."""
+    lines = [f"Visitors, who each get a key of their own: {public or address}"]
+    if token:
+        shown = token if sys.stdout.isatty() else "TOKEN (`pasa key --token` prints it)"
+        lines.insert(0, f"You, with your own key: {address}#token={shown}")
+    return "\n".join(lines)

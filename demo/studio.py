@@ -2,14 +2,12 @@
 
 import base64
 import hashlib
-import ipaddress
+import secrets
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urlsplit
 
 from pasa_core import PasaError, Profile, Watermark
-from pasa_core.keys import Key
 from pasa_core.limits import check_text
 from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES, choose_scheme
 from pasa_lab.attacks import Attacker
@@ -18,14 +16,7 @@ DEMO_KEY = "pasa-public-demo-key"  # published: it marks the examples and nothin
 MAX_TEXT, MAX_SURROGATE_TEXT = 500_000, 30_000  # characters
 MAX_TOKENS = 2048
 KEPT_PROFILES = 16
-FORWARDING_HEADERS = ("x-forwarded-for", "x-forwarded-host", "forwarded", "x-real-ip")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
+NO_KEY = "Send your own key as `key`, or the operator's token as `Authorization: Bearer`. `pasa key --token` prints it."
 
 
 @dataclass(frozen=True)
@@ -33,6 +24,7 @@ class Context:
     """What the browser sends with each request. The server remembers nothing of a visitor."""
 
     key: str = field(default="", repr=False)  # the visitor's passphrase; empty for the operator's key
+    token: str = field(default="", repr=False)
     demo: bool = False  # use the demo key instead
     example: bool = False  # use the default model's maps, whichever model is served
     scheme: str = DEFAULT_SCHEME.name
@@ -53,19 +45,19 @@ class Studio:
     model: str
     attacker: Attacker
     profile: Profile | None = None
-    own_key: Key | None = None  # never set when the page is shared
+    token: str = field(default="", repr=False)  # opens the operator's keys; if empty, nothing does
     uploads: OrderedDict[str, Profile] = field(default_factory=OrderedDict)
 
-    def key_for_operator(self, request: Any) -> Key | None:
-        """Per-token evidence gives a key away, so it serves only requests made on, and addressed to, this machine."""
-        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
-        forwarded = any(name in request.headers for name in FORWARDING_HEADERS)
-        return self.own_key if is_loopback(host) and not forwarded else None
+    def is_operator(self, request: Any, token: str = "") -> bool:
+        """Per-word evidence gives a key away, so only who holds the token, in a header or as `token`, may use it."""
+        kind, _, in_header = request.headers.get("authorization", "").partition(" ")
+        shown = token or (in_header.strip() if kind.lower() == "bearer" else "")
+        return bool(self.token) and secrets.compare_digest(str(shown).encode(errors="replace"), self.token.encode())
 
     def watermark(self, context: Context, request: Any) -> Watermark:
-        key = DEMO_KEY if context.demo else context.key or self.key_for_operator(request)
-        if key is None:
-            raise PasaError("This server is shared, so it has no key for you. Send your own as `key`.")
+        key = DEMO_KEY if context.demo else context.key or None
+        if key is None and not self.is_operator(request, context.token):
+            raise PasaError(NO_KEY)
         return Watermark(key, assisted=bool(context.assisted), **self._settings(context))
 
     def _settings(self, context: Context) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import csv
 import json
 import sys
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,25 +13,36 @@ from typer import Argument, Option
 from pasa_core import Detection, PasaError, Watermark
 from pasa_core.limits import DEFAULT_FPR, check_fpr
 from pasa_core.progress import track
-from pasa_core.text.records import is_table, read_texts
+from pasa_core.text.records import Bad, Row, read_texts
 
 from .batch import Batch
 from .options import printable, watermark_options
 
-CSV_COLUMNS = ("watermarked", "score", "threshold", "p_value", "too_short", "verdict", "scheme", "key_fingerprint")
+CSV_COLUMNS = (
+    "watermarked",
+    "score",
+    "threshold",
+    "p_value",
+    "too_short",
+    "verdict",
+    "scheme",
+    "key_fingerprint",
+    "shared_words",
+)
 HIGHLIGHTS = ("cyan", "green", "yellow", "magenta", "blue", "red")
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 500, 5_000_000
 MOST_SHOWN = 20_000  # characters
 
 
 @watermark_options()
 def detect(
     chosen: dict[str, Any],
-    files: Annotated[list[Path], Argument(help="Text, JSONL or CSV files, folders, or - for standard input.")],
+    files: Annotated[list[Path], Argument(help="Documents, tables, folders, or - for standard input.")],
     fpr: Annotated[float, Option(help="The false-alarm rate: 0.001 is 0.1%.")] = DEFAULT_FPR,
     as_json: Annotated[bool, Option("--json", help="One JSON result a line.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a text.")] = False,
     tokens: Annotated[bool | None, Option(help="List tokens in JSON.", show_default="for a single text")] = None,
-    field: Annotated[str, Option(help="The field or column that holds the text.")] = "text",
+    field: Annotated[str, Option(help="The column that holds the text, or a JMESPath expression.")] = "text",
 ) -> None:
     """Test texts for your key's watermark. The exit status is 0 whatever the verdict, and 1 after bad input."""
     check_fpr(fpr)
@@ -38,28 +51,48 @@ def detect(
     if tokens and not as_json:
         raise PasaError("--tokens lists the tokens in JSON. Add --json.")
     watermark = Watermark(**chosen)
-    watermark.detect("")  # a missing map or tokenizer fails once, not on every row
-    single = len(files) == 1 and not files[0].is_dir() and not is_table(files[0])
+    watermark.detect("")  # a missing key, map or tokenizer fails once, not on every row
+    rows = read_texts(files, field)
+    sample = [*_sample(rows, field)]
+    first = sample[0]
+    check = watermark.for_batch((row.fields[field] for row in sample if isinstance(row, Row)), fpr)
+    single = len(files) == 1 and not files[0].is_dir() and isinstance(first, Row) and first.line is None
     tokens = single if tokens is None else tokens
     table = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     if as_csv:
         table.writerow(["id", *CSV_COLUMNS])
-    rows, batch = track(read_texts(files, field), "Texts", show=not single and not sys.stdout.isatty()), Batch()
-    for row, found in batch.each(rows, lambda row: watermark.detect(row.fields[field], fpr)):
+    rows, batch = track(chain(sample, rows), "Texts", show=not single and not sys.stdout.isatty()), Batch()
+    for row, found in batch.each(rows, lambda row: check(row.fields[field])):
         if as_json:
-            print(json.dumps({"id": row.id} | found.to_dict(tokens=tokens)))
+            print(json.dumps({"id": row.id} | found.to_dict(tokens=tokens), default=str))
         elif as_csv:
             table.writerow([_inert(row.id), *(getattr(found, column) for column in CSV_COLUMNS)])
         elif single:
             _show(row.fields[field], found, watermark.scheme.caveat)
         else:
-            print(printable(f"{row.id}: {found.verdict} ({_figures(found)})"))
+            whose = f", key {_key(found)}" if found.watermarked and len(watermark.keys()) > 1 else ""
+            shared = f", without {found.shared_words} words that many texts share" if found.shared_words else ""
+            print(printable(f"{row.id}: {found.verdict} ({_figures(found)}{whose}{shared})"))
     batch.finish()
+
+
+def _sample(rows: Iterator[Row | Bad], field: str) -> Iterator[Row | Bad]:
+    """The first rows, which show what wording the batch shares. The rest are streamed."""
+    characters = 0
+    for row in islice(rows, SAMPLE_ROWS):
+        yield row
+        characters += len(row.fields[field]) if isinstance(row, Row) else 0
+        if characters > SAMPLE_CHARACTERS:
+            return
 
 
 def _inert(cell: object) -> object:
     """A cell that no spreadsheet runs as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+
+
+def _key(found: Detection) -> str:
+    return f"{found.key_name} ({found.key_fingerprint})" if found.key_name else found.key_fingerprint
 
 
 def _figures(found: Detection) -> str:
@@ -80,6 +113,6 @@ def _show(text: str, found: Detection, caveat: str) -> None:
     settings = ", ".join(f"{name} {value}" for name, value in found.settings.items())
     print(f"{found.verdict}{where}. {found.explanation}")
     print(f"{_figures(found)}, at a false-alarm rate of {found.fpr:g}")
-    print(printable(f"Key {found.key_fingerprint}, scheme {found.scheme}, {settings}"))
+    print(printable(f"Key {_key(found)}, scheme {found.scheme}, {settings}"))
     if caveat:
         print(caveat)

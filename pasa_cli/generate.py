@@ -29,7 +29,8 @@ MODE_HELP = "exact keeps the model's distribution; strong searches for wording w
 def generate(
     chosen: dict[str, Any],
     prompt: Annotated[str | None, Argument(help="A question, or for a base model the opening of a text.")] = None,
-    prompts: Annotated[Path | None, Option(help="JSONL or CSV with `prompt`; prints JSONL with `text` added.")] = None,
+    prompts: Annotated[Path | None, Option(help="A table of prompts; prints JSONL with `text` added.")] = None,
+    field: Annotated[str, Option(help="The column that holds the prompt, or a JMESPath expression.")] = "prompt",
     max_tokens: Annotated[int | None, Option(show_default=by_scheme("max_tokens"))] = None,
     temperature: Annotated[float | None, Option(show_default=by_scheme("temperature"))] = None,
     top_p: Annotated[float | None, Option(show_default=by_scheme("top_p"))] = None,
@@ -48,7 +49,7 @@ def generate(
     marker.sampling(watermark=watermark, **options)
     check_seed(seed)
     if prompts:
-        _write_many(marker, read_texts([prompts], "prompt"), seed, options | {"watermark": watermark})
+        _write_many(marker, read_texts([prompts], field), field, seed, options | {"watermark": watermark})
         return
     shown = ""
     for (completion,) in marker.completions([prompt or ""], seed=seed, watermark=watermark, **options):
@@ -71,7 +72,9 @@ def _faintness(marker: Watermark, completion: "Completion", strength: float | No
     return None
 
 
-def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, options: dict[str, Any]) -> None:
+def _write_many(
+    marker: Watermark, rows: Iterator[Row | Bad], field: str, seed: int | None, options: dict[str, Any]
+) -> None:
     from pasa_core.backends.models import load_model
 
     model, length = load_model(marker.model), marker.sampling(**options).max_tokens
@@ -79,15 +82,15 @@ def _write_many(marker: Watermark, rows: Iterator[Row | Bad], seed: int | None, 
     def check(row: Row) -> None:
         if "text" in row.fields:
             raise PasaError("It has a field `text` already, which would be lost. Rename that field.")
-        check_prompt(row.fields["prompt"])
-        model.check_room(model.encode_prompt(row.fields["prompt"]), length)
+        check_prompt(row.fields[field])
+        model.check_room(model.encode_prompt(row.fields[field]), length)
 
     batch = Batch()
     waiting = (row for row, _ in batch.each(track(rows, "Prompts"), check))
     while some := list(islice(waiting, AT_ONCE)):
-        *_, completions = marker.completions([row.fields["prompt"] for row in some], seed=seed, **options)
+        *_, completions = marker.completions([row.fields[field] for row in some], seed=seed, **options)
         for row, completion in zip(some, completions, strict=True):
-            print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False), flush=True)
+            print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False, default=str), flush=True)
             if options["watermark"] and (warning := _faintness(marker, completion, options["strength"])):
                 complain(f"{row.place}: {warning}")
         seed = None if seed is None else seed + 1

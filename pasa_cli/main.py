@@ -10,7 +10,7 @@ from pasa_demo import serve
 from pasa_core import PasaError
 from pasa_core.errors import resources_explained
 
-from . import detect, generate, lab, manage, mark
+from . import detect, generate, key, lab, manage, mark
 from .options import complain
 
 app = typer.Typer(help="Watermark language-model text in semantic clusters, and detect it.", add_completion=False)
@@ -18,7 +18,7 @@ app.command()(generate.generate)
 app.command()(detect.detect)
 app.command()(mark.mark)
 app.command("app")(serve)
-app.command()(manage.key)
+app.add_typer(key.keys, name="key")
 app.add_typer(manage.profiles, name="profile")
 app.add_typer(manage.maps, name="map")
 app.command("eval")(lab.evaluate)

@@ -1,6 +1,5 @@
-"""`pasa key`, `pasa profile` and `pasa map`"""
+"""`pasa profile` and `pasa map`"""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,21 +7,14 @@ from typer import Argument, Option, Typer
 
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.hub import DEFAULT_MODEL
-from pasa_core.keys import Key, own_passphrase
 from pasa_core.maps.files import CSV_SCHEME, is_csv, map_name, write_map
 from pasa_core.schemes import choose_scheme
-from pasa_core.storage import key_path, maps_folder, write_whole
+from pasa_core.storage import maps_folder, write_whole
 
 from .options import Model, Scheme, watermark_options
 
 profiles = Typer(help="All that detection needs, except the key, in one file.")
 maps = Typer(help="Cluster maps.")
-
-
-def key() -> None:
-    """Show where your key lives, and its fingerprint. A key is made if there is none; none is ever overwritten."""
-    fingerprint = Key(own_passphrase()).fingerprint
-    print(f"Key: {'the PASA_KEY variable' if 'PASA_KEY' in os.environ else key_path()}\nFingerprint: {fingerprint}")
 
 
 def _check_free(path: Path) -> None:

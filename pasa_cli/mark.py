@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from pasa_core import PasaError, Watermark
-from pasa_core.text.records import read_text
+from pasa_core.text.records import read_plain_text
 
 from .options import printable, watermark_options
 
@@ -23,7 +23,7 @@ def mark(
     """Mark a text that already exists, by changing as few words as it takes, and print it."""
     if file.is_dir():
         raise PasaError(f"{file} is a folder. Give one text file.")
-    marked = Watermark(**chosen).mark(read_text(file), strength)
+    marked = Watermark(**chosen).mark(read_plain_text(file), strength)
     if as_json:
         print(json.dumps({"text": marked, "changes": [change._asdict() for change in marked.changes]}))
     elif sys.stdout.isatty():

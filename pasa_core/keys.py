@@ -1,9 +1,6 @@
 """The secret key, and the pseudorandom function that it keys."""
 
 import hmac
-import json
-import os
-import secrets
 import unicodedata
 
 import numpy as np
@@ -14,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import PasaError
 from .limits import check_text
-from .storage import check_format, key_path, write_whole
 
 MAX_KEY = 1000  # characters
 
@@ -22,7 +18,8 @@ MAX_KEY = 1000  # characters
 class Key:
     """A passphrase, kept only as the secret that HKDF extracts from it. Surrounding white space does not count."""
 
-    def __init__(self, passphrase: str) -> None:
+    def __init__(self, passphrase: str, name: str | None = None) -> None:
+        self.name = name  # in the key ring
         check_text("key", passphrase, MAX_KEY)
         secret = unicodedata.normalize("NFC", passphrase.strip()).encode(errors="surrogatepass")
         if not secret:
@@ -53,24 +50,3 @@ class Key:
     def uniform(self, purpose: str, context: ArrayLike, stream: ArrayLike, index: ArrayLike) -> NDArray[np.float64]:
         """One number in (0, 1) from each of those blocks."""
         return ((self.blocks(purpose, context, stream, index)[..., 0] >> 12).astype(np.int64) + 0.5) * 2.0**-52
-
-
-def own_passphrase() -> str:
-    """`PASA_KEY` if set; else the user's key file, made on first use and never overwritten."""
-    if "PASA_KEY" in os.environ:
-        return os.environ["PASA_KEY"]
-    path = key_path()
-    try:
-        if not path.exists():
-            fresh = json.dumps({"format": 1, "key": secrets.token_hex(24)})
-            write_whole(path, fresh.encode(), replace=False, private=True)
-        stored = json.loads(path.read_bytes())
-        version, passphrase = stored["format"], stored["key"]
-    except OSError as error:
-        raise PasaError(f"Cannot use the key file {path}: {error.strerror}. Mend that, or set PASA_KEY.") from None
-    except PasaError:
-        raise
-    except (ValueError, LookupError, TypeError):  # no chaining: the cause may quote the key
-        raise PasaError(f"The key file {path} is damaged. Restore it, or move it away to get a new key.") from None
-    check_format("key file", version)
-    return passphrase

@@ -70,9 +70,11 @@ class Detection:
     part: tuple[int, int] | None  # the offsets that S is for, when that is not the whole text
     scheme: str
     key_fingerprint: str
+    key_name: str | None  # in the key ring
     settings: dict[str, Any]
     tokens: Sequence[Token]
     trace: list[Checkpoint]
+    shared_words: int = 0  # left out, because many texts of the batch have them
 
     @property
     def verdict(self) -> str:
@@ -84,6 +86,11 @@ class Detection:
 
     @property
     def explanation(self) -> str:
+        left_out = f" {self.shared_words:,} words that many of the texts share were left out."
+        return self._odds + (left_out if self.shared_words else "")
+
+    @property
+    def _odds(self) -> str:
         if self.too_short:
             return "Add more text: there are too few different words here to give a verdict."
         if self.watermarked or self.p_value < 0.1:
@@ -98,7 +105,9 @@ class Detection:
     def to_dict(self, *, tokens: bool = True) -> dict[str, Any]:
         """Ready for JSON, with the same field names."""
         plain = {"verdict": self.verdict, "explanation": self.explanation}
-        plain |= {field.name: getattr(self, field.name) for field in fields(self)[:-2]}
+        plain |= {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name not in ("tokens", "trace")
+        }
         if not tokens:
             return plain
         lists: dict[str, Sequence[Any]] = {"tokens": self.tokens, "trace": self.trace}

@@ -32,10 +32,14 @@ def write_whole(path: Path, data: bytes, *, replace: bool = True, private: bool 
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            try:
-                (os.replace if replace else os.link)(draft, path)
-            except FileExistsError:
+            if replace:
+                draft.replace(path)
                 return
+            from filelock import FileLock
+
+            with FileLock(path.with_name(".pasa.lock")):  # not every file system has hard links
+                if not path.exists():
+                    draft.replace(path)
 
 
 def check_format(kind: str, version: object, newest: int = 1) -> None:

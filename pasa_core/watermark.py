@@ -1,7 +1,8 @@
 """The public face of the engine. Importing it, and detecting with `fine`, loads no torch."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,25 +12,28 @@ import numpy as np
 from .candidates import Candidate, best_candidate
 from .errors import PasaError
 from .generation.settings import STRONG, Sampling
-from .keys import Key, own_passphrase
+from .keyring import NO_KEY, own_keys
+from .keys import Key
 from .limits import DEFAULT_FPR, MAX_SURROGATE_TEXT, MAX_TEXT, check_fpr, check_prompt, check_seed, check_text
 from .profile import Profile
 from .recipe import PathLike, Recipe
 from .result import Detection
 from .rewriting.marked_text import MarkedText, with_changes
 from .schemes.base import Finding, Query, Scheme
+from .text.boilerplate import Boilerplate
 
 if TYPE_CHECKING:
     from .generation.loop import Completion
     from .generation.sampler import ClusterSampler
 
+BEYOND_DOUBT = 1e-3  # times the false-alarm rate
 MARK_STRENGTH = DEFAULT_FPR / 10  # what `mark` aims for, so that a small edit does not undo it
 
 
 class Watermark:
     """A key, a scheme and a model. It pickles, key included, and threads can share it.
 
-    `key` is a passphrase; by default, `PASA_KEY` or the user's key file. `scheme` is a name or a `Scheme`, and
+    `key` is a passphrase; by default, `PASA_KEY` or the user's key ring. `scheme` is a name or a `Scheme`, and
     `settings` are that scheme's: `sub_keys` for "fine", the default; `alpha` and `window` for "paper". `model` is a
     hub name or a folder. `clusters` (K) or a `cluster_map` file chooses the map. A `profile` stands in for all but key
     and model. `assisted` makes `fine`'s detection slower and more sensitive. It reads the text with the `surrogate`
@@ -52,10 +56,27 @@ class Watermark:
         given = {name: value for name, value in settings.items() if value is not None}
         self._recipe = Recipe(scheme, model, profile, clusters, cluster_map, surrogate, assisted, given)
         self.scheme, self.model = self._recipe.scheme, self._recipe.model
-        self.key = key if isinstance(key, Key) else Key(own_passphrase() if key is None else key)
+        self._keys = own_keys() if key is None else [key if isinstance(key, Key) else Key(key)]
 
     def __repr__(self) -> str:
-        return f"<Watermark {self.scheme.name}, key {self.key.fingerprint}, {self.model}>"
+        return f"<Watermark {self.scheme.name}, keys {self._keys}, {self.model}>"
+
+    def keys(self, *, create: bool = False) -> list[Key]:
+        """Those that detection tries, with the one that marks first. Only marking may `create` the user's key."""
+        self._keys = self._keys or own_keys(create=create)
+        if not self._keys:
+            raise PasaError(NO_KEY)
+        return self._keys
+
+    @property
+    def key(self) -> Key:
+        return self.keys()[0]
+
+    def with_key(self, key: str | Key) -> "Watermark":
+        """The same settings under this one key."""
+        other = copy(self)
+        other._keys = [key if isinstance(key, Key) else Key(key)]
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         self._recipe.profile(build=False)  # so that the map travels along
@@ -84,6 +105,7 @@ class Watermark:
         """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text."""
         check_text("text", text, MAX_SURROGATE_TEXT if self.needs_surrogate else MAX_TEXT)
         check_fpr(fpr)
+        self.keys()  # its absence is the first thing to tell
         profile = self._recipe.profile(build=False)
         best, found = self._examine(profile, Query(text, fpr, trace, self._recipe.surrogate(profile.map)))
         return Detection(
@@ -92,24 +114,41 @@ class Watermark:
             log10_p=found.log_p / math.log(10),
             fpr=fpr,
             scheme=self.scheme.name,
-            key_fingerprint=self.key.fingerprint,
+            key_fingerprint=best.key.fingerprint,
+            key_name=best.key.name,
             settings=self._settings(best.profile),
             **{name: value for name, value in vars(found).items() if name != "log_p"},
         )
+
+    def for_batch(self, texts: Iterable[str], fpr: float = DEFAULT_FPR) -> Callable[[str], Detection]:
+        """`detect` for texts like these, which leaves out the wording that many of them share.
+
+        An unlucky key would flag all texts with one template together. Wording marked beyond doubt still counts.
+        """
+        boilerplate = Boilerplate(texts)
+
+        def detect(text: str) -> Detection:
+            whole = self.detect(text, fpr)
+            own_wording, shared_words = boilerplate.blank_out(text)
+            if not shared_words or whole.p_value <= fpr * BEYOND_DOUBT:
+                return whole
+            return replace(self.detect(own_wording, fpr), shared_words=shared_words)
+
+        return detect
 
     def _plain_p_value(self, text: str) -> float:
         """Without the assisted check, which would run a model at every step of a search."""
         return math.exp(self._examine(self.profile, Query(text, DEFAULT_FPR, False, None))[1].log_p)
 
     def _examine(self, profile: Profile, query: Query) -> tuple[Candidate, Finding]:
-        return best_candidate([Candidate(own, self.key) for own in profile.candidates], query)
+        return best_candidate([Candidate(own, key) for key in self.keys() for own in profile.candidates], query)
 
     def sampler(self, rngs: Sequence[np.random.Generator]) -> "ClusterSampler":
         """Marks as many texts as there are generators of ordinary randomness."""
         from .generation.sampler import ClusterSampler
 
-        profile = self.profile
-        return ClusterSampler(profile.map, [profile.scheme.picker(profile.map, self.key, rng) for rng in rngs])
+        profile, (key, *_) = self.profile, self.keys(create=True)
+        return ClusterSampler(profile.map, [profile.scheme.picker(profile.map, key, rng) for rng in rngs])
 
     def sampling(self, *, watermark: bool = True, **options: Any) -> Sampling:
         """The scheme's defaults, changed by the options that are not None."""
@@ -143,7 +182,7 @@ class Watermark:
         model = load_model(self.model)
         encoded = [model.encode_prompt(prompt) for prompt in prompts]
         if profile and settings.mode == STRONG:
-            guides = [profile.scheme.guide(profile.map, self.key, rng) for rng in rngs]
+            guides = [profile.scheme.guide(profile.map, self.keys(create=True)[0], rng) for rng in rngs]
             return search(model, encoded, settings, guides, self._plain_p_value)
         return decode(model, encoded, settings, self.sampler(rngs) if profile else PlainSampler(rngs))
 
@@ -183,16 +222,21 @@ class Watermark:
         check_text("text", text, MAX_TEXT)
         self.sampling(mode=STRONG, strength=strength)
         profile, aim, needed = self.profile, strength or MARK_STRENGTH, strength or DEFAULT_FPR
+        self.keys(create=True)
         if self._plain_p_value(text) <= aim:
             return with_changes(text, [])
         from .rewriting.marker import Marker
 
         evidence = partial(profile.scheme.evidence, profile.map, self.key)
-        marked = Marker(text, evidence, lambda changed: self._plain_p_value(changed) <= aim).run()
+        marked = with_changes(text, [])
+        for attempt in Marker(text, evidence, lambda changed: self._plain_p_value(changed) <= aim).attempts():
+            marked = min(marked, attempt, key=self._plain_p_value)
+            if self._plain_p_value(marked) <= needed:
+                break
         if (reached := self._plain_p_value(marked)) > needed:
             raise PasaError(
                 f"This text cannot carry the mark: {len(marked.changes)} safe changes reach p = {reached:.2g}, and "
-                f"{needed:g} is needed. It takes about 100 words of English prose, outside quotations and code."
+                f"{needed:g} is needed. It takes 150 words or more of English prose, outside quotations and code."
             )
         return marked
 

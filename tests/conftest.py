@@ -20,6 +20,7 @@ from pasa_lab.attacks import shipped_human_texts
 from pasa_lab.bench.harness import chromium
 
 ROOT = Path(__file__).parent.parent
+GOLDEN = ROOT / "tests" / "golden"
 KEY = "a key for the tests"
 DEMO_KEY = "pasa-public-demo-key"
 SMALL_MODEL = DEFAULT_SURROGATE
@@ -86,7 +87,7 @@ def toy_profile(toy_model):
     tokenizer, source = load_tokenizer(toy_model)
     words = [word_of(text) for text in tokenizer.decode_batch([[token] for token in range(tokenizer.get_vocab_size())])]
     clusters = np.array([zlib.crc32(word.encode()) % 200 if word else 200 for word in words])
-    rarity = np.where(clusters < 10, 40, 80)
+    rarity = np.where(clusters < 10, 60, 76)
     return Profile(
         Fine(),
         ClusterMap(

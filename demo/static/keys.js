@@ -2,14 +2,14 @@
 
 import { call } from "./api.js";
 import { $, guarded, recall, remember } from "./dom.js";
-import { on, session, update } from "./session.js";
+import { credentials, on, session, update } from "./session.js";
 
 const randomKey = () => Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 const describe = guarded(async () => {
-  const key = recall("key", "");
-  const fingerprint = await call("fingerprint", { key });
-  $("key-about").textContent = key
+  const { key } = credentials();
+  const fingerprint = await call("fingerprint", { context: credentials() });
+  $("key-about").textContent = !fingerprint ? "This computer has no key yet. Generating a text makes one, and “pasa key import” brings one over." : key
     ? `Key ${fingerprint} is kept in this browser and sent with each request. Copy it to keep it safe, or to use it elsewhere.`
     : `Key ${fingerprint} is this computer's own, which the command line uses too. “pasa key” shows where it lives.`;
   $("copy-key").hidden = !key;
@@ -24,8 +24,17 @@ function switchTo(key, earlier) {
   describe();
 }
 
+/** The launch link carries the operator's token. It is kept in this browser, and taken out of the address. */
+export function takeToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  remember("token", token);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 export function startKeys() {
-  if (session.opening.shared && !recall("key", "")) remember("key", randomKey());
+  addEventListener("hashchange", () => location.hash.includes("token=") && location.reload());
+  if (session.opening.shared && !credentials().key) remember("visitor-key", randomKey());
   on("context", () => ($("key-choice").value = session.context.demo ? "demo" : "own"));
   $("key-choice").onchange = () => update({ context: { ...session.context, demo: $("key-choice").value === "demo" }, note: "" });
   $("manage-key").onclick = async () => {
@@ -47,10 +56,10 @@ export function startKeys() {
   };
   $("copy-key").onclick = async () => {
     try {
-      await navigator.clipboard.writeText(recall("key", ""));
+      await navigator.clipboard.writeText(credentials().key);
       $("key-note").textContent = "Copied.";
     } catch {
-      $("key-note").textContent = `This browser does not allow copying from here. Your key is ${recall("key", "")}`;
+      $("key-note").textContent = `This browser does not allow copying from here. Your key is ${credentials().key}`;
     }
   };
 }

@@ -3,11 +3,11 @@
 import { call, link } from "./api.js";
 import { startAttacks } from "./attacks.js";
 import { startCompare } from "./compare.js";
-import { $, guarded, notify } from "./dom.js";
+import { $, guarded, notify, recall } from "./dom.js";
 import { startDownloads } from "./downloads.js";
 import { showExample, startEditor } from "./editor.js";
 import { startExplainer } from "./explainer.js";
-import { startKeys } from "./keys.js";
+import { startKeys, takeToken } from "./keys.js";
 import { startMap } from "./map.js";
 import { startResults } from "./results.js";
 import { DEFAULTS, emit, schemeFields, session } from "./session.js";
@@ -45,7 +45,8 @@ export const start = guarded(async (page, server, root) => {
   startTabs(page);
   startMenus(page);
   for (const field of schemeFields()) DEFAULTS[field.id] = Number(field.value);
-  session.opening = await call("opening");
+  takeToken();
+  session.opening = await call("opening", { token: recall("token", "") });
   for (const startPanel of [startKeys, startEditor, startVerdict, startTrail, startMap, startWords, startWriter, startAttacks, startCompare, startExplainer, startResults, startDownloads]) startPanel();
   showExample(session.opening.examples[0]);
 });

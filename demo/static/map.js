@@ -101,7 +101,7 @@ export function startMap() {
   on("tab", drawSoon);
   $("search").oninput = debounce(guarded(async () => {
     const word = $("search").value.trim();
-    const place = word && session.result && (await call("word", { word, context: withKey(session.result.context) }));
+    const place = word && session.result && (await call("word", { word, context: withKey(session.result.context), map: session.result.settings.map }));
     if (word !== $("search").value.trim()) return;
     choose(place || null);
     if (word && !place) $("map-note").textContent = `“${word}” is not on the map.`;

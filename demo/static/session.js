@@ -25,9 +25,12 @@ const events = new EventTarget();
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));
 
+/** A key that the visitor chose; else the operator's token; else the key that this browser made for them. */
+export const credentials = () => ({ key: recall("key", "") || (session.opening.shared ? recall("visitor-key", "") : ""), token: recall("token", "") });
+
 /** What the server is sent: the key, and only the settings that the scheme has. */
 export function withKey(context) {
-  const sent = { ...context, assisted: session.assisted && context.scheme === "fine", key: context.demo ? "" : recall("key", "") };
+  const sent = { ...context, assisted: session.assisted && context.scheme === "fine", ...(context.demo ? {} : credentials()) };
   for (const field of schemeFields()) if (field.dataset.scheme !== context.scheme) delete sent[field.id];
   return sent;
 }
@@ -58,7 +61,7 @@ export async function analyse(text, context, tries = 1) {
 
 const atlases = new Map();
 async function atlasFor({ settings }, context) {
-  if (!atlases.has(settings.map)) atlases.set(settings.map, await call("atlas", { context: withKey(context) }));
+  if (!atlases.has(settings.map)) atlases.set(settings.map, await call("atlas", { context: withKey(context), map: settings.map }));
   return atlases.get(settings.map);
 }
 

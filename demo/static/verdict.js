@@ -5,7 +5,7 @@ import { isCurrent, on, session, update } from "./session.js";
 
 export function basisOf({ scheme, settings, key_fingerprint, context, tries }) {
   const own = scheme === "paper" ? `, α = ${settings.alpha}, w = ${settings.window}` : settings.assisted_by ? ", assisted" : "";
-  const key = `${context.demo ? "the public demo key" : "your key"} (${key_fingerprint})`;
+  const key = `${context.demo ? "the public demo key" : session.opening.shared ? "your key, kept in this browser" : "your key"} (${key_fingerprint})`;
   const tried = tries > 1 ? ` Allows for ${tries} settings tried.` : "";
   return `For ${key} and the ${scheme} scheme, K = ${settings.K}${own}${context.profile ? ", from a profile" : ""}.${tried}`;
 }

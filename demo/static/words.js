@@ -42,7 +42,7 @@ function swap(token, word) {
 
 const offerSwaps = debounce(async (result, token) => {
   const name = `${result.settings.map} ${token.id}`;
-  if (!neighbours.has(name)) neighbours.set(name, await call("word", { word: spelling(result, token), context: withKey(result.context) }).catch(() => null));
+  if (!neighbours.has(name)) neighbours.set(name, await call("word", { word: spelling(result, token), context: withKey(result.context), map: result.settings.map }).catch(() => null));
   if (shown !== token || !neighbours.get(name)) return;
   const { mates, outsiders } = neighbours.get(name);
   const group = (title, kind, words) => [make("span", { className: "label" }, title), ...words.map((word) => make("button", { className: `chip ${kind}`, onclick: () => swap(token, word) }, word))];

@@ -6,7 +6,7 @@ import { DEFAULTS, emit, on, ownContext, rememberSettings, say, schemeFields, se
 import { keepStep, markStep } from "./trail.js";
 
 const SAMPLING = ["max_tokens", "temperature", "top_p"];
-const GREEDY = "At temperature 0 the model always takes its top word. The key has no choice to make, so this text carries no mark.";
+const GREEDY = "At temperature 0 the model always takes its top word. The key has no choice to make, so this text carries no exact mark.";
 
 function number(id) {
   if ($(id).validity.badInput) throw new Error(`${$(id).labels[0].textContent} must be a number.`);
@@ -14,10 +14,11 @@ function number(id) {
 }
 
 /** The order for one text. A field left empty takes the scheme's default. */
-export function writingOrder(prompt, context, watermark = true) {
+export function writingOrder(prompt, context, watermark = true, mode = "exact") {
   if (prompt.length > session.opening.limits.prompt) throw new Error(`The prompt is over the limit of ${session.opening.limits.prompt.toLocaleString()} characters.`);
   const options = Object.fromEntries([...SAMPLING, "seed"].map((name) => [name, number(name)]));
-  options.watermark = watermark && options.temperature !== 0;
+  options.mode = session.opening.modes[context.scheme].includes(mode) ? mode : "exact";
+  options.watermark = watermark && (options.temperature !== 0 || options.mode === "strong");
   return { prompt, context: withKey(context), options };
 }
 
@@ -55,7 +56,7 @@ const generate = guarded(async (event) => {
   event.preventDefault();
   if (session.job) return;
   const context = ownContext(session.context);
-  const order = writingOrder($("prompt").value, context);
+  const order = writingOrder($("prompt").value, context, true, $("mode").value);
   let weakness = null;
   try {
     await runJob(order, "Writing…", (news, isFirst) => {
@@ -93,6 +94,7 @@ export function startWriter() {
     form.elements.scheme.value = settings.scheme;
     for (const field of schemeFields()) Object.assign(field, { value: settings[field.id], disabled: Boolean(settings.profile) || field.dataset.scheme !== settings.scheme });
     for (const name of SAMPLING) $(name).placeholder = session.opening.sampling[settings.scheme][name];
+    $("mode").disabled = session.opening.modes[settings.scheme].length < 2;
     $("drop-profile").hidden = !settings.profile;
   });
 }

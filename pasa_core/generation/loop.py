@@ -12,6 +12,7 @@ from .sampler import Sampler, distribution
 from .settings import Sampling
 
 PREDICTABLE = 0.6  # nats a token
+BRIEF = 32  # tokens
 
 
 @dataclass
@@ -31,11 +32,10 @@ class Completion:
     def why_faint(self) -> str:
         """Why this text, if it goes undetected, carries so little evidence."""
         count = len(self.tokens)
-        if self.surprisal < PREDICTABLE * count:
+        if count >= BRIEF and self.surprisal < PREDICTABLE * count:
             return (
                 "The mark hides in the model's free choices, and here it had few: nearly every word was predictable "
-                f"({self.surprisal / count:.2f} nats a token). "
-                "Ask an open question, raise the temperature, or use strong marking."
+                f"({self.surprisal / count:.2f} nats a token). Ask an open question, or raise the temperature."
             )
         return f"Evidence builds up word by word, and {count} tokens gave too little. Ask for a longer answer."
 

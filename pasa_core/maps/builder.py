@@ -99,7 +99,9 @@ class MapBuilder:
         labels = np.full(len(self.strings), size)
         labels[strings] = word_labels
         layout = _lay_out(centres(vectors, word_labels, size))
-        regions, names = name_regions(layout, dict(zip(self.strings[strings], word_labels, strict=True)))
+        regions, names = name_regions(
+            layout, dict(zip(self.strings[strings[is_whole]], word_labels[is_whole], strict=True))
+        )
         rarity = np.clip(np.round(-RARITY_STEPS * np.log(frequency)), 0, 255).astype(np.uint8)
         arrays = (labels[self.string_of], self.words, rarity, layout, regions, names)
         return ClusterMap(scheme, self.source, size, *arrays, format=NEWEST_FORMAT, function_words=function_words)

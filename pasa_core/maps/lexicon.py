@@ -13,7 +13,12 @@ from .cluster_map import ClusterMap
 
 NO_WORD = -1
 REMEMBERED_CHUNKS = 50_000
-_CHUNK = regex.compile(rf" ?{WORD.pattern}|\P{{L}}{{1,40}}?(?= ?\p{{L}}|\Z)|\P{{L}}{{1,40}}")
+_LINE_BREAK = r"(?:[-‐]|(?<=\xad))[ \t]*\r?\n[ \t>]{0,20}"  # after a hyphen, which may be a soft one
+_BROKEN_WORD = regex.compile(rf"( ?{WORD.pattern})({_LINE_BREAK})({WORD.pattern})")
+_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
+_CHUNK = regex.compile(
+    rf" ?{WORD.pattern}(?:{_LINE_BREAK}{WORD.pattern})?|\P{{L}}{{1,40}}?(?= ?\p{{L}}|\Z)|\P{{L}}{{1,40}}"
+)
 
 
 def word_of(token_text: str) -> str:
@@ -35,8 +40,23 @@ class Lexicon:
         flat = np.fromiter(chain.from_iterable(map(self.pieces, _CHUNK.findall(text))), np.int64)
         return flat[::2].cumsum(), flat[1::2]
 
+    def _is_camel_case(self, chunk: str) -> bool:
+        """Whether a model would write it as several words, as it does `userName`, but not `JavaScript`."""
+        humps = _HUMP.split(chunk)
+        return (
+            len(humps) > 1
+            and all(word_of(hump) in self.token_of for hump in humps)
+            and len(self.tokenizer.encode(f" {chunk.lstrip()}", add_special_tokens=False)) > 1
+        )
+
     def _pieces(self, chunk: str) -> tuple[int, ...]:
         """Length, token, length, token... A word that is a token in any spelling is one piece."""
+        if broken := _BROKEN_WORD.fullmatch(chunk):
+            if (word := word_of(broken[1] + broken[3])) in self.token_of:
+                return len(chunk), self.token_of[word]
+            return (*self.pieces(broken[1]), len(broken[2]), NO_WORD, *self.pieces(broken[3]))
+        if self._is_camel_case(chunk):
+            return tuple(chain.from_iterable(map(self.pieces, _HUMP.split(chunk))))
         word = word_of(chunk)
         if not word or word in self.token_of:
             return len(chunk), self.token_of.get(word, NO_WORD)

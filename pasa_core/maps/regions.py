@@ -7,8 +7,6 @@ from sklearn.cluster import KMeans
 REGIONS = 12
 THEMES = {
     "small words": "which would very these each too maybe how what but because also",
-    "word endings": "ing ated ament ly ness tion ible ous ized ers ively ance",
-    "word pieces": "sn bl ag kar ner gg ez kl tc br sch zz",
     "names & places": "john mary france london italy henry paris spanish india texas david roman",
     "food & nature": "water food grass dog wine tree fish fruit river bird bread flower",
     "people & life": "family child village mother friend house elderly wedding community church king baby",
@@ -25,11 +23,18 @@ THEMES = {
 
 
 def name_regions(layout: np.ndarray, cluster_of: dict[str, int]) -> tuple[np.ndarray, list[str]]:
-    """Each cluster's region, and the regions' names: each takes the theme whose sample words it holds most of."""
-    regions = KMeans(min(REGIONS, len(layout)), n_init=4, random_state=0).fit_predict(layout)
-    held = np.zeros((regions.max() + 1, len(THEMES)))
+    """Each cluster's region, and the regions' names: each takes the theme whose sample words it holds most of.
+
+    `layout` is [cluster, xy], and `cluster_of` holds the whole words. Clusters with none form the last region.
+    """
+    whole = np.isin(np.arange(len(layout)), list(cluster_of.values()))
+    count = min(REGIONS - 1, whole.sum())
+    regions, held = np.full(len(layout), count), np.zeros((count, len(THEMES)))
+    if count:
+        regions[whole] = KMeans(count, n_init=4, random_state=0).fit_predict(layout[whole])
     for theme, words in enumerate(THEMES.values()):
         for word in cluster_of.keys() & words.split():
             held[regions[cluster_of[word]], theme] += 1
     pairs = zip(*linear_sum_assignment(held, maximize=True), strict=True)
-    return regions, [list(THEMES)[theme] if held[region, theme] else f"region {region + 1}" for region, theme in pairs]
+    names = [list(THEMES)[theme] if held[region, theme] else "other words" for region, theme in pairs]
+    return regions, names + ["word pieces"] * (not whole.all())

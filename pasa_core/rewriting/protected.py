@@ -29,7 +29,8 @@ FIXED = regex.compile(
     r"(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)"
     r"t(y|ie)|hundred|thousand|\w*illion|dozen|first|second|third|fifth|eighth|ninth|twelfth|quarter)(th)?s?|half|halves|"
     r"once|twice|double|triple|both|percent|cent|not?|n?either|never|none|nor|and|or|all|can|could|may|might|must|shall|"
-    r"should|will|would|he|she|it|we|you|they|him|her|us|them|me|his|its|our|your|their|my|an"
+    r"should|will|would|he|she|it|we|you|they|him|her|us|them|me|his|its|our|your|their|my|an?|the|"
+    r"is|are|am|was|were|be|been|being|has|have|had|do|does|did|before|after|more|less|most|least|if|unless|only"
 )
 
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
 import torch
 from torch import Tensor
 from transformers import AutoModelForMaskedLM
@@ -13,9 +14,16 @@ from .protected import FIXED, Span
 MASKED_MODEL = "FacebookAI/roberta-base"
 CONTEXT = 100  # characters on each side of the gap
 BATCH = 32
-GUESSES = 40
-LEAST_LOG_P, LEAST_SIMILARITY = -7.0, 0.3
-MEANING_WEIGHT = 10.0  # nats for each unit of cosine distance
+GUESSES = 120
+LEAST_LOG_P, LEAST_SIMILARITY = -8.5, 0.32
+MOST_LINKING_LOSS = 2.5  # nats less likely than the original, since the wrong linking word breaks the grammar
+MEANING_WEIGHT = 15.0  # nats for each unit of cosine distance
+_WHOLE_WORD = regex.compile(r" [a-z]{2,}")
+_INFLECTION = regex.compile(r"(?<=\w{3})(?:(?<![su])s|ing)$")
+_LINKING_WORD = regex.compile(
+    r"of|in|on|at|by|to|for|from|with|into|onto|over|under|through|about|as|than|that|which|who|where|when|while|but|so|"
+    r"up|out|off|down|this|these|those|there|what|how"
+)
 
 
 class Substitute(NamedTuple):
@@ -52,14 +60,24 @@ def substitutes(text: str, spans: list[Span]) -> list[Substitute]:
         masked = [_masked(text, span, tokenizer.mask_token) for span, _ in some]
         inputs = tokenizer(masked, padding=True, return_tensors="pt").to(network.device)
         gaps = network.base_model(**inputs).last_hidden_state[inputs.input_ids == tokenizer.mask_token_id]
-        for (span, original), log_p, guesses in zip(
-            some, *network.lm_head(gaps).log_softmax(1).topk(GUESSES), strict=True
-        ):
-            similarity = meanings[guesses] @ meanings[original]
-            costs = MEANING_WEIGHT * (1 - similarity) - log_p
-            fits = (log_p > LEAST_LOG_P) & (similarity > LEAST_SIMILARITY) & (guesses != original)
-            for token, cost in zip(guesses[fits].tolist(), costs[fits].tolist(), strict=True):
-                space, _, word = tokenizer.decode([token]).partition(" ")
-                if not space and word.isascii() and word.isalpha() and word.islower() and not FIXED.fullmatch(word):
-                    found.append(Substitute(span, word, cost))
+        for (span, original), log_p in zip(some, network.lm_head(gaps).log_softmax(1), strict=True):
+            old, guesses = text[slice(*span)], log_p.topk(GUESSES).indices
+            similarity, loss = meanings[guesses] @ meanings[original], log_p[original] - log_p[guesses]
+            fits = (log_p[guesses] > LEAST_LOG_P) & (similarity > LEAST_SIMILARITY)
+            costs = MEANING_WEIGHT * (1 - similarity) + loss.clamp_min(0)
+            for token, cost, its_loss in zip(
+                *(column[fits].tolist() for column in (guesses, costs, loss)), strict=True
+            ):
+                if _may_replace(old, spelt_out := tokenizer.decode([token]), its_loss):
+                    found.append(Substitute(span, spelt_out.strip(), cost))
     return found
+
+
+def _may_replace(old: str, token_text: str, loss: float) -> bool:
+    """Whether the token is a whole lower-case word, another one, and fits the grammar as far as rules can tell."""
+    new = token_text[1:]
+    if not _WHOLE_WORD.fullmatch(token_text) or FIXED.fullmatch(new) or old.startswith(new) or new.startswith(old):
+        return False
+    if _LINKING_WORD.fullmatch(old) or _LINKING_WORD.fullmatch(new):
+        return loss < MOST_LINKING_LOSS
+    return _INFLECTION.findall(old) == _INFLECTION.findall(new)

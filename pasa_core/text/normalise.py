@@ -41,6 +41,7 @@ class Tidied:
     def __init__(self, given: str) -> None:
         self.text = well_formed(given)
         self.origin = np.arange(len(given) + 1)
+        self._replace(r"\xad[ \t]*\r?\n", lambda _: "")
         self._replace(f"[{INVISIBLE}]+", lambda _: "")
         self._replace(r"\r\n?", lambda _: "\n")
         if all(line.startswith(">") for line in self.text.split("\n") if line.strip()):

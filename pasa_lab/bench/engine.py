@@ -16,7 +16,7 @@ from pasa_core.backends.hub import DEFAULT_MODEL, load_tokenizer, pretrained
 from pasa_core.backends.models import load_model, load_weights
 from pasa_core.generation.loop import decode
 from pasa_core.generation.sampler import PlainSampler, distribution, row_generators
-from pasa_core.generation.settings import Sampling
+from pasa_core.generation.settings import EXACT, STRONG, Sampling
 from pasa_core.schemes.paper.detector import Replay
 from pasa_core.schemes.surrogate import load_surrogate
 
@@ -67,15 +67,17 @@ def generation(work: Workload) -> Iterator[str]:
         ids = model.network.generate(ids, attention_mask=mask, do_sample=True, temperature=0.9, top_p=0.95, **lengths)
         expect(ids.shape[1] == len(prompt) + tokens, "model.generate wrote another number of tokens.")
 
-    def ours(tokens: int) -> None:
-        steps = watermark.completions([PROMPT], max_tokens=tokens, may_stop=False)
+    def ours(tokens: int, mode: str = EXACT) -> None:
+        steps = watermark.completions([PROMPT], max_tokens=tokens, may_stop=False, mode=mode)
         *_, (written, _) = [(len(completion.tokens), completion.text) for (completion,) in steps]
         expect(written == tokens, "PASA wrote another number of tokens.")
 
     yield row("first token", seconds(lambda: ours(1), 3), "model.generate", seconds(lambda: stock(1), 3))
-    turns = [[length / seconds(partial(write, length), 1) for write in (ours, stock)] for _ in range(3)]
-    speeds = [*map(statistics.median, zip(*turns, strict=True))]
-    yield row("marked generation, one stream", speeds[0], "model.generate", speeds[1], "tok/s")
+    writers = (ours, partial(ours, mode=STRONG), stock)
+    turns = [[length / seconds(partial(write, length), 1) for write in writers] for _ in range(3)]
+    exact, strong, unmarked = map(statistics.median, zip(*turns, strict=True))
+    yield row("exact marking, one stream", exact, "model.generate", unmarked, "tok/s")
+    yield row("strong marking, one stream", strong, "model.generate", unmarked, "tok/s")
     for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
         marked, plain = _step_times(watermark, [prompt] * streams, Sampling(length, top_p=top_p, may_stop=False))
         yield row(f"a marked step, {streams} at once, top-p {top_p}", marked, "an unmarked one", plain)

@@ -17,6 +17,7 @@ from typing import Any
 import httpx
 
 from pasa_core import PasaError
+from pasa_core.keyring import access_token
 
 PASA = (sys.executable, "-c", "from pasa_cli.main import main; main()")
 
@@ -48,6 +49,10 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.wait()
+
+    @property
+    def operator_url(self) -> str:
+        return f"{self.url}/#token={access_token()}"
 
     @cached_property
     def http(self) -> httpx.Client:

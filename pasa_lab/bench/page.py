@@ -74,10 +74,12 @@ def page(work: Workload) -> Iterator[str]:
             yield figure("keystroke to repaint, 3,000 words", _keystroke(tab), "ms")
             with closing(api_client(server)) as client:
                 for tokens in (300, work.count(30_000)):
-                    call = partial(client.predict, prose(tokens), api_name="/detect")
+                    call = partial(client.predict, prose(tokens), key=KEY, api_name="/detect")
                     expect(call()["scored"], "/detect scored nothing.")
                     yield figure(f"/detect through gradio_client, {tokens:,} tokens", 1000 * seconds(call, 3), "ms")
-                call = partial(client.predict, PROMPT, max_tokens=work.count(100), seed=0, api_name="/generate")
+                call = partial(
+                    client.predict, PROMPT, max_tokens=work.count(100), seed=0, key=KEY, api_name="/generate"
+                )
                 expect(call(), "/generate wrote nothing.")
                 yield figure(
                     f"/generate through gradio_client, {work.count(100)} tokens", 1000 * seconds(call, 3), "ms"

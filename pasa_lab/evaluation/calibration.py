@@ -1,13 +1,11 @@
 """How often keys raise a false alarm on texts that were written without them."""
 
 import secrets
-from copy import copy
 from typing import Any
 
 import numpy as np
 
 from pasa_core import PasaError, Watermark
-from pasa_core.keys import Key
 from pasa_core.progress import track
 
 from ..reports.pages import Section, figure, with_interval
@@ -21,7 +19,7 @@ ALL = "all"
 def calibrate(watermark: Watermark, texts: list[tuple[str, str]], keys: int) -> dict[str, Any]:
     """`texts` are (genre, text). The first key is the user's; `keys` random ones follow."""
     watermark.detect("")  # a missing map is refused, not built
-    others = [_with_random_key(watermark) for _ in range(keys)]
+    others = [watermark.with_key(secrets.token_hex(16)) for _ in range(keys)]
     rows, genres = [], []
     for genre, text in track(texts, "Texts"):
         found = [detector.detect(text, RATES[0]) for detector in (watermark, *others)]
@@ -41,12 +39,6 @@ def calibrate(watermark: Watermark, texts: list[tuple[str, str]], keys: int) -> 
         "curve": [intervals.proportion(p[:, 0] <= rate) for rate in CURVE],
         "genres": {genre: _rates(groups[genre]) for genre in sorted(groups, key=lambda genre: genre != ALL)},
     }
-
-
-def _with_random_key(watermark: Watermark) -> Watermark:
-    other = copy(watermark)
-    other.key = Key(secrets.token_hex(16))
-    return other
 
 
 def _rates(p: np.ndarray) -> dict[str, Any]:

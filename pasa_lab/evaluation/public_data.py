@@ -43,4 +43,4 @@ def news() -> list[str]:
     source = _sources()["news"]
     archive = zipfile.ZipFile(io.BytesIO(download(source["url"])))
     names = sorted(name for name in archive.namelist() if source["folder"] in name and name.endswith(".txt"))
-    return [decode(archive.read(name), name)[0].strip() for name in names]
+    return [decode(archive.read(name), name).strip() for name in names]

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from conftest import ALL_HUMAN, DEMO_KEY, EXAMPLES, HUMAN, KEY, MARKED, SMALL_MODEL, STORY, needs_browser
+from conftest import ALL_HUMAN, DEMO_KEY, EXAMPLES, GOLDEN, HUMAN, KEY, MARKED, SMALL_MODEL, STORY, needs_browser
 from playwright.sync_api import expect, sync_playwright
 
 from pasa_core import Watermark
@@ -39,14 +39,14 @@ def visit(browser):
     """Opens the page as a new visitor. Any console error or outside request fails the test."""
     faults, contexts = [], []
 
-    def open_page(server, width=1366, height=768, outage=False, **options):
+    def open_page(server, width=1366, height=768, outage=False, operator=True, **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         page = contexts[-1].new_page()
         page.on("request", lambda sent: sent.url.startswith((server.url, "blob:", "data:")) or faults.append(sent.url))
         if not outage:
             page.on("console", lambda message: message.type == "error" and faults.append(message.text))
             page.on("pageerror", lambda error: faults.append(error.stack))
-        page.goto(server.url)
+        page.goto(server.operator_url if operator else server.url)
         expect(page.locator("#verdict")).to_have_text(FOUND)
         return page
 
@@ -133,7 +133,11 @@ def test_text_streams_and_stop_works(page):
     expect(editor(page)).to_be_editable()
 
 
-def test_temperature_zero_says_why_there_is_no_mark(page):
+def test_temperature_zero_is_marked_strongly_and_otherwise_says_why_there_is_no_mark(page):
+    generate(page, temperature=0)
+    expect(page.locator("#verdict")).to_have_text(FOUND)
+    press(page, "Marked")
+    page.locator("#mode").evaluate("choice => choice.value = 'exact'")
     generate(page, temperature=0, max_tokens=30)
     expect(page.locator("#explanation")).to_contain_text("At temperature 0")
 
@@ -166,7 +170,7 @@ def test_a_dropped_file_is_checked_with_the_users_key(page):
     expect(editor(page)).to_have_value(HUMAN)
     assert score(page) == Watermark(KEY).detect(HUMAN).score
     page.evaluate(drop, [list(b"%PDF-1.7"), "a.pdf"])
-    expect(page.get_by_role("alert")).to_contain_text("a.pdf is a PDF")
+    expect(page.get_by_role("alert")).to_contain_text("a.pdf cannot be read as a PDF")
     expect(editor(page)).to_have_value(HUMAN)
 
 
@@ -290,12 +294,12 @@ def test_compare(page):
 
 def test_the_explainer_shows_a_real_step_and_the_results_are_drawn(page):
     page.get_by_role("tab", name="How it works").click()
-    for scheme, example in (("fine", "Marked"), ("paper", "Paper scheme")):
+    for scheme in ("fine", "paper"):
         page.locator(f"[name=step-scheme][value={scheme}]").check()
         page.locator("#step").fill("7")
-        assert EXAMPLES[example].startswith(page.locator("#step-text").text_content())
         times = [float(cell.split()[0]) for cell in page.locator("#step-table td:last-child").all_text_contents()]
         assert float(page.locator(".picked td:last-child").text_content().split()[0]) == min(times)
+    assert EXAMPLES["Paper scheme"].startswith(page.locator("#step-text").text_content())
     page.get_by_role("tab", name="Results").click()
     expect(page.locator("#results table").first).to_contain_text("paraphrase")
     expect(page.locator("#results .main-svg").first).to_be_visible()
@@ -340,11 +344,35 @@ def test_a_word_can_be_swapped_by_keyboard_alone(page):
     expect(page.locator("#status")).to_contain_text("“old” →")
 
 
+def test_only_the_launch_link_opens_the_operators_key(visit, server):
+    operator, visitor = visit(server), visit(server, operator=False)
+    assert "token" not in operator.url
+    for page in (operator, visitor):
+        editor(page).fill(HUMAN)
+        expect(page.locator("#basis")).to_contain_text("your key")
+    fingerprint = Watermark(KEY).key.fingerprint
+    assert [fingerprint in page.locator("#basis").text_content() for page in (operator, visitor)] == [True, False]
+    visitor.goto(server.operator_url)
+    expect(editor(visitor)).to_have_value(MARKED)
+    editor(visitor).fill(HUMAN)
+    expect(visitor.locator("#basis")).to_contain_text(fingerprint)
+
+
+def test_text_from_the_first_release_is_found_and_drawn_on_its_own_map(page):
+    press(page, "Manage")
+    page.get_by_label("Use another key").fill(json.loads((GOLDEN / "key.json").read_bytes())["key"])
+    press(page, "Use it")
+    press(page, "Close")
+    editor(page).fill(json.loads((GOLDEN / "cases.json").read_bytes())[0]["text"])
+    expect(page.locator("#basis")).to_contain_text("K = 4096")
+    expect(page.locator("#verdict")).to_have_text(FOUND)
+
+
 def test_visitors_have_their_own_keys_which_outlast_the_server(visit, tmp_path, tiny_model):
     with Server(tmp_path / "log", "--model", tiny_model, SPACE_ID="someone/pasa") as space:
         first, second = visit(space, outage=True), visit(space, outage=True)
         text = generate(first)
-        key = json.loads(first.evaluate("localStorage['pasa.key']"))
+        key = json.loads(first.evaluate("localStorage['pasa.visitor-key']"))
         assert (Watermark(key).detect(text).watermarked, Watermark(KEY).detect(text).watermarked) == (True, False)
         editor(second).fill(text)
         expect(second.locator("#verdict")).to_have_text(NOT_FOUND)

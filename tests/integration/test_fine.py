@@ -34,6 +34,8 @@ TIDIED_TOO = {
     ),
 }
 FORMS = TIDIED_TOO | {
+    "hyphenation": lambda text: re.sub(r"\b(let|bot|kee)(ter|tle|per)\b", "\\1-\n\\2", text),
+    "soft hyphenation": lambda text: re.sub(r"\b(let|bot|kee)(ter|tle|per)\b", "\\1\xad\r\n\\2", text),
     "capitals": str.upper,
     "lower case": str.lower,
     "Markdown lost": lambda text: re.sub(r"(?m)[*#`]|^\d\. |^- ", "", text),
@@ -62,6 +64,13 @@ def test_a_form_keeps_the_evidence_and_the_highlights(demo, form):
 def test_the_surrogate_reads_the_same_text(form):
     text = f'A naïve café-goer\'s "view".\n\n{MARKED}'
     assert Tidied(TIDIED_TOO[form](text)).text == Tidied(text).text
+
+
+def test_camel_case_and_a_true_hyphen_are_read_as_they_were_written(demo):
+    def words(text):
+        return [demo.profile.map.words[token.id] for token in demo.detect(text).tokens if token.id >= 0]
+
+    assert words("userName in JavaScript, well-\nknown") == ["user", "name", "in", "javascript", "well", "known"]
 
 
 def test_special_tokens_are_text(demo):
@@ -93,7 +102,7 @@ def test_a_negative_result_claims_nothing(demo):
     found = demo.detect(HUMAN)
     assert found.verdict == "No watermark found for this key"
     assert "human" not in found.explanation.lower()
-    assert found.settings["K"] == 4096
+    assert found.settings["K"] == 2048
 
 
 def test_tokens_read_like_a_list(demo):

@@ -1,6 +1,7 @@
 """Over many keys, marked text follows the model's distribution."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -17,13 +18,14 @@ from pasa_core.schemes import Fine, Paper
 from pasa_core.schemes.fine import picker as fine_picker
 
 TOY = Source("toy", "toy", "toy")
-# Tokens 0 and 1 share a rare cluster, token 2 is common, and token 3 is no word.
+# Tokens 0 and 1 share a cluster, token 3 is no word, and one of the two clusters is common.
 FINE_MAP = ClusterMap(
     "fine", TOY, 2, np.array([0, 0, 1, 2]), ["a", "b", "c", ""], np.array([200, 200, 8, 8]),
     np.zeros((2, 2)), np.zeros(2, int), ["all"],
 )  # fmt: skip
 PROFILES = {
-    "fine": Profile(Fine(sub_keys=2), FINE_MAP),
+    "fine, format 1": Profile(Fine(sub_keys=2), FINE_MAP),
+    "fine": Profile(Fine(sub_keys=2), replace(FINE_MAP, format=2, function_words=1)),
     "paper": Profile(Paper(window=1), ClusterMap("paper", TOY, 3, np.array([0, 0, 1, 2])), TOY),
 }
 NEXT = torch.tensor([[0.4, 0.2, 0.25, 0.15], [0.2, 0.25, 0.35, 0.2], [0.3, 0.15, 0.3, 0.25], [0.25, 0.3, 0.3, 0.15]])

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,8 @@ from conftest import HUMAN, leaks, pasa
 from scipy import stats
 
 from pasa_core import PasaError, Watermark
-from pasa_core.keys import Key, own_passphrase
+from pasa_core.keyring import add_key, entries, export_key, own_keys
+from pasa_core.keys import Key
 from pasa_core.storage import key_path, write_whole
 
 
@@ -31,7 +33,7 @@ def test_prf_is_uniform():
 
 
 def test_key_is_made_once_for_its_owner_only(first_run):
-    assert own_passphrase() == own_passphrase()
+    assert own_keys(create=True)[0].fingerprint == own_keys(create=True)[0].fingerprint
     assert stat.S_IMODE(key_path().stat().st_mode) == 0o600
     assert json.loads(key_path().read_text())["format"] == 1
 
@@ -40,8 +42,8 @@ def test_first_runs_at_once_end_with_one_key(first_run):
     with ThreadPoolExecutor(4) as pool:
         outputs = {run.stdout for run in pool.map(lambda _: pasa("key"), range(4))}
     (output,) = outputs
-    assert Key(own_passphrase()).fingerprint in output
-    assert own_passphrase() not in output
+    assert own_keys()[0].fingerprint in output
+    assert json.loads(key_path().read_text())["key"] not in output
 
 
 @pytest.mark.parametrize("content", ['{"format": 1, "key": "hunter2', '["hunter2"]', '{"format": 2, "key": "hunter2"}'])
@@ -51,6 +53,51 @@ def test_a_bad_key_file_is_neither_overwritten_nor_quoted(first_run, content):
         Watermark()
     assert "hunter2" not in str(caught.value)
     assert key_path().read_text() == content
+
+
+def test_checking_never_makes_a_key_and_marking_does(first_run, toy_profile, tmp_path):
+    watermark = Watermark(profile=toy_profile)
+    for checker in (watermark, pickle.loads(pickle.dumps(watermark))):
+        with pytest.raises(PasaError, match="pasa key import"):
+            checker.detect(HUMAN)
+    for command in ("detect", "calibrate"):
+        run = pasa(command, "-", "--model", watermark.model, stdin=HUMAN)
+        assert (run.returncode, run.stdout, "pasa key import" in run.stderr) == (1, "", True)
+    assert not list(tmp_path.iterdir())
+    assert watermark.detect(watermark.generate("We", 100, seed=0)).key_name == "default"
+
+
+def test_after_a_rotation_older_text_is_found_and_its_key_named(first_run, toy_profile):
+    def write():
+        *_, (completion,) = Watermark(profile=toy_profile).completions(["We"], max_tokens=250, may_stop=False)
+        return completion.text
+
+    older = write()
+    alone = Watermark(profile=toy_profile).detect(older)
+    add_key("Spring")
+    found = [Watermark(profile=toy_profile).detect(text) for text in (older, write())]
+    assert [(own.watermarked, own.key_name) for own in found] == [(True, "default"), (True, "spring")]
+    assert found[0].p_value == pytest.approx(2 * alone.p_value)
+
+
+def test_a_key_moves_to_another_machine_and_displaces_none(first_run, monkeypatch, tmp_path):
+    travelling = add_key(None).key.fingerprint
+    export_key(None, tmp_path / "k.json")
+    assert stat.S_IMODE((tmp_path / "k.json").stat().st_mode) == 0o600
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "there"))
+    resident = own_keys(create=True)[0].fingerprint
+    for _ in range(2):
+        assert pasa("key", "import", tmp_path / "k.json", "--name", "laptop").returncode == 0
+    assert pasa("key", "list").stdout == f"{resident}  default  (marks)\n{travelling}  laptop\n"
+    for attempt in (lambda: add_key("laptop"), lambda: add_key("../up"), lambda: export_key(None, tmp_path / "k.json")):
+        with pytest.raises(PasaError):
+            attempt()
+    assert len(entries()) == 2
+
+
+def test_a_key_is_saved_without_hard_links(first_run, monkeypatch):
+    monkeypatch.delattr(os, "link")
+    assert len(own_keys(create=True)) == 1
 
 
 def test_an_empty_key_is_refused(monkeypatch):

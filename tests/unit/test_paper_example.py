@@ -52,6 +52,8 @@ def test_detection_follows_the_worked_example():
     score, tail = replay.test(0, 5)
     assert replay.picks.tolist() == [-1, 4, 2, 1, 1]
     assert score == 2
+    chances = np.array([0.2, 0.4, 0.45])  # Qf of each pick, but for the overflow
+    assert replay.expected(0, 5) == pytest.approx((chances.sum(), (chances @ (1 - chances)) ** 0.5))
     assert tail[1:].sum() == pytest.approx(0.4 + 0.2 + 0.35 + 0.4, abs=0.08)  # the mean: the P of each token's cluster
 
 

@@ -39,9 +39,6 @@ def test_csv_as_spreadsheets_save_it(tmp_path, delimiter):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.pdf", b"%PDF-1.7 plenty of words", "a PDF"),
-        ("a.txt", b"PK\x03\x04words", "Word"),
-        ("a.txt", b"{\\rtf1 words}", "RTF"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0", "binary"),
         ("a.csv", "id,body\n1,words", "no header with a column 'text'"),
         ("a.csv", "id,text\n1,words, unquoted", "line 2: it has more cells"),

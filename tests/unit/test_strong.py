@@ -42,14 +42,11 @@ def test_streamed_text_is_never_taken_back(watermark):
     assert len(set(steps)) > 60 - search.DELAY - 10
 
 
-def test_a_short_answer_is_an_ordinary_sample(watermark, monkeypatch):
-    monkeypatch.setattr(load_model(watermark.model), "end_tokens", set(range(100, 400)))
-    options = {"temperature": 0.7, "may_stop": True}
-    strong, plain = (
-        write(watermark, ["We"] * 4, **options, **own) for own in ({"mode": "strong"}, {"watermark": False})
-    )
-    assert [own.tokens for own in strong] == [own.tokens for own in plain]
-    assert any(own.tokens for own in strong)
+def test_a_short_answer_is_the_models_own(watermark, monkeypatch):
+    (greedy,) = write(watermark, watermark=False, temperature=0, max_tokens=20)
+    monkeypatch.setattr(load_model(watermark.model), "end_tokens", {greedy.tokens[-1]})
+    (strong,) = write(watermark, mode="strong", temperature=0, may_stop=True)
+    assert strong.tokens == greedy.tokens[: greedy.tokens.index(greedy.tokens[-1])] != []
 
 
 def test_texts_of_a_batch_end_apart_and_each_follows_its_own_prompt(toy_profile, monkeypatch):

@@ -25,6 +25,7 @@ class Replay:
         """`clusters` [token] are the text's, and `masses` [token, cluster] the surrogate's Qf for each."""
         states = masses.shape[1] + 1
         draws = int(np.clip(2**16 // states, 64, 1024))
+        self.masses = masses
         self.context = np.full(len(clusters), -1)
         self.picks = np.full(len(clusters), -1)
         self.matches = np.zeros((len(clusters), draws), bool)
@@ -45,6 +46,16 @@ class Replay:
         counts = (matches[context == number].sum(0) for number in np.unique(context))
         chances = reduce(np.convolve, (np.bincount(count) / len(count) for count in counts), np.ones(1))
         return int(matches[:, 0].sum()), np.append(chances[::-1].cumsum()[::-1], 0)
+
+    def expected(self, start: int, end: int) -> tuple[float, float]:
+        """The mean and standard deviation of S for text that the surrogate wrote without the key.
+
+        One key's picks may favour what most texts say anyway, which a test over all keys cannot see. This one can.
+        """
+        picks, masses = self.picks[start:end], self.masses[start:end]
+        (rows,) = np.nonzero((picks >= 0) & (picks < masses.shape[1]))
+        chances = masses[rows, picks[rows]].astype(float).clip(0, 1)
+        return float(chances.sum()), max(float(chances @ (1 - chances)) ** 0.5, 1e-6)
 
 
 def best_stretch(replay: Replay) -> tuple[int, int, float]:

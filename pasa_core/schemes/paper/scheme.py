@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr, ndtri
 
 from ...generation.settings import Sampling
 from ...keys import Key
@@ -24,8 +25,20 @@ SPREAD = (  # as measured in docs/verdicts.md; shown wherever this scheme is off
 )
 
 
-def _threshold(tail: np.ndarray, fpr: float) -> int:
-    return int(np.argmax(tail <= fpr))
+class Verdict(NamedTuple):
+    score: int
+    threshold: int
+    chance: float
+    log_p: float
+    too_short: bool
+
+
+def _verdict(replay: Replay, start: int, end: int, fpr: float) -> Verdict:
+    """S has to pass two tests: the exact one over keys, and a z-test against what the surrogate expects."""
+    (score, tail), (mean, deviation) = replay.test(start, end), replay.expected(start, end)
+    over_keys, for_this_key = int(np.argmax(tail <= fpr)), math.ceil(mean - ndtri(fpr) * deviation)
+    log_p = max(math.log(max(tail[score], 1e-300)), float(log_ndtr((mean - score) / deviation)))
+    return Verdict(score, max(over_keys, for_this_key), float(tail[1:].sum()), log_p, over_keys == len(tail) - 1)
 
 
 @dataclass(frozen=True)
@@ -58,25 +71,23 @@ class Paper(Scheme):
         replay = Replay(self.alpha, self.window, key, clusters, masses)
 
         start, end, share = best_stretch(replay)
-        score, tail = replay.test(start, end)
-        threshold = _threshold(tail, fpr * share)
+        found = _verdict(replay, start, end, fpr * share)
         scored = int((replay.context[start:end] >= 0).sum())
         checkpoints = []
         for stop in start + trace_stops(end - start)[::-2][::-1] if trace else ():
-            so_far, its_tail = replay.test(start, stop)
-            checkpoints.append(Checkpoint(bounds[stop], so_far, _threshold(its_tail, fpr * share)))
+            checkpoints.append(Checkpoint(bounds[stop], *_verdict(replay, start, stop, fpr * share)[:2]))
         rows = [Token(0, len(text), -1, -1, False, 0, "unscored", None)] if text and not ids else []
         for at, (token, cluster, pick) in enumerate(zip(ids, clusters.tolist(), replay.picks.tolist(), strict=True)):
             state = _state(cluster, pick if start <= at < end else -1, cluster_map.size)
             match, replayed = state == "match", None if state == "unscored" else pick
             rows.append(Token(bounds[at], bounds[at + 1], token, cluster, match, int(match), state, replayed))
         return Finding(
-            score=score,
-            threshold=threshold,
-            chance=float(tail[1:].sum()),
-            log_p=math.log(np.clip(tail[score] / share, 1e-300, 1)),
+            score=found.score,
+            threshold=found.threshold,
+            chance=found.chance,
+            log_p=min(found.log_p - math.log(share), 0),
             scored=scored,
-            too_short=threshold == len(tail) - 1,
+            too_short=found.too_short,
             part=(bounds[start], bounds[end]) if end - start < len(ids) else None,
             tokens=rows,
             trace=checkpoints,

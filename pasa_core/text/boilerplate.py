@@ -1,0 +1,35 @@
+"""Wording that many texts of a batch share, such as a template or a footer."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from .normalise import WORD
+
+RUN = 6  # words
+FEWEST_TEXTS, LEAST_SHARE = 4, 0.02  # of the distinct texts, which have to hold a run
+LEARNT_FROM = 2000  # words at each end of a text, which keeps memory bounded
+
+
+def _runs(words: list[str]) -> list[int]:
+    return [*map(hash, zip(*(words[first:] for first in range(RUN)), strict=False))]
+
+
+class Boilerplate:
+    def __init__(self, texts: Iterable[str]) -> None:
+        distinct = {tuple(WORD.findall(text.lower())) for text in texts}
+        counts = Counter(
+            run for words in distinct for run in {*_runs([*words[:LEARNT_FROM]]), *_runs([*words[-LEARNT_FROM:]])}
+        )
+        least = max(FEWEST_TEXTS, LEAST_SHARE * len(distinct))
+        self.runs = {run for run, count in counts.items() if count >= least}
+
+    def blank_out(self, text: str) -> tuple[str, int]:
+        """The text with spaces for its shared words, so that offsets hold, and how many those were."""
+        words = [*WORD.finditer(text)] if self.runs else []
+        runs = _runs([word[0].lower() for word in words])
+        shared = {first + step for first, run in enumerate(runs) if run in self.runs for step in range(RUN)}
+        letters = list(text)
+        for index in shared:
+            start, end = words[index].span()
+            letters[start:end] = " " * (end - start)
+        return "".join(letters), len(shared)

@@ -17,6 +17,7 @@ lint: .venv/dev-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes @biomejs/biome@2.6.12 ci
 	$(BIN)/lint-imports --no-logo
 
 $(BIN)/python:

@@ -2,11 +2,10 @@
 
 import base64
 import json
-import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -90,9 +89,8 @@ class Live:
                 return stored["view"]  # the example opens without the surrogate
         is_slow = watermark.needs_surrogate or len(text) > LONG_TEXT
         with self._slow_call() if is_slow else nullcontext():
-            found = watermark.detect(text, fpr / tries, trace=True)
-        log10_p = min(found.log10_p + math.log10(tries), 0)
-        return view(watermark, replace(found, fpr=fpr, p_value=min(found.p_value * tries, 1), log10_p=log10_p))
+            found = watermark.detect(text, fpr, trace=True, tries=tries)
+        return view(watermark, found)
 
     def atlas(self, request: Any, context: dict[str, Any], map: str | None = None) -> dict[str, Any]:
         return atlas_of(self._watermark(request, context).profile, map).describe()

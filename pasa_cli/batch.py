@@ -15,7 +15,7 @@ Outcome = TypeVar("Outcome")
 
 class Batch:
     def __init__(self) -> None:
-        self.failed = False
+        self.faults: list[str] = []  # the first thousand
 
     def each(self, rows: Iterable[Row | Bad], work: Callable[[Row], Outcome]) -> Iterator[tuple[Row, Outcome]]:
         for row in rows:
@@ -28,9 +28,9 @@ class Batch:
                 self._report(f"{row.place}: {error}")
 
     def _report(self, message: str) -> None:
-        self.failed = True
+        self.faults += [message] if len(self.faults) < 1000 else []
         complain(message)
 
     def finish(self) -> None:
-        if self.failed:
+        if self.faults:
             raise Exit(1)

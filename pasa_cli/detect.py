@@ -13,10 +13,12 @@ from typer import Argument, Option
 from pasa_core import Detection, PasaError, Watermark
 from pasa_core.limits import DEFAULT_FPR, check_fpr
 from pasa_core.progress import track
-from pasa_core.text.records import Bad, Row, read_texts
+from pasa_core.storage import read_file
+from pasa_core.text.records import Bad, Row, read_plain_text, read_texts
+from pasa_lab.reports.verdicts import TITLE, Report
 
 from .batch import Batch
-from .options import printable, watermark_options
+from .options import complain, printable, watermark_options
 
 CSV_COLUMNS = (
     "watermarked",
@@ -28,6 +30,8 @@ CSV_COLUMNS = (
     "scheme",
     "key_fingerprint",
     "shared_words",
+    "key_name",
+    "recipient",
 )
 HIGHLIGHTS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 500, 5_000_000
@@ -43,6 +47,8 @@ def detect(
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a text.")] = False,
     tokens: Annotated[bool | None, Option(help="List tokens in JSON.", show_default="for a single text")] = None,
     field: Annotated[str, Option(help="The column that holds the text, or a JMESPath expression.")] = "text",
+    recipients: Annotated[Path | None, Option(help="Names, one a line: say who each text was marked for.")] = None,
+    report: Annotated[Path | None, Option(help="Also write one offline HTML page with every verdict.")] = None,
 ) -> None:
     """Test texts for your key's watermark. The exit status is 0 whatever the verdict, and 1 after bad input."""
     check_fpr(fpr)
@@ -51,29 +57,53 @@ def detect(
     if tokens and not as_json:
         raise PasaError("--tokens lists the tokens in JSON. Add --json.")
     watermark = Watermark(**chosen)
-    watermark.detect("")  # a missing key, map or tokenizer fails once, not on every row
+    names = [name.strip() for name in read_plain_text(recipients).splitlines() if name.strip()] if recipients else []
+    if recipients and not names:
+        raise PasaError(f"There are no names in {recipients}.")
+    if report:
+        _check_report_path(report)
+    page = Report(fpr)
+    watermark.detect("", recipients=names[:1])  # a missing key, map or tokenizer fails once, not on every row
     rows = read_texts(files, field)
     sample = [*_sample(rows, field)]
     first = sample[0]
-    check = watermark.for_batch((row.fields[field] for row in sample if isinstance(row, Row)), fpr)
+    check = watermark.for_batch((row.fields[field] for row in sample if isinstance(row, Row)), fpr, names)
     single = len(files) == 1 and not files[0].is_dir() and isinstance(first, Row) and first.line is None
     tokens = single if tokens is None else tokens
     table = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     if as_csv:
         table.writerow(["id", *CSV_COLUMNS])
-    rows, batch = track(chain(sample, rows), "Texts", show=not single and not sys.stdout.isatty()), Batch()
+    rows, batch = (
+        track(chain(sample, rows), "Texts", show=not single and (bool(report) or not sys.stdout.isatty())),
+        Batch(),
+    )
     for row, found in batch.each(rows, lambda row: check(row.fields[field])):
+        if report:
+            page.add(str(row.id), row.fields[field], found)
         if as_json:
             print(json.dumps({"id": row.id} | found.to_dict(tokens=tokens), default=str))
         elif as_csv:
-            table.writerow([_inert(row.id), *(getattr(found, column) for column in CSV_COLUMNS)])
+            table.writerow([_inert(row.id), *(_inert(getattr(found, column)) for column in CSV_COLUMNS)])
+        elif report and not single:
+            continue
         elif single:
             _show(row.fields[field], found, watermark.scheme.caveat)
         else:
             whose = f", key {_key(found)}" if found.watermarked and len(watermark.keys()) > 1 else ""
+            whose += f", for {found.recipient}" if found.recipient else ""
             shared = f", without {found.shared_words} words that many texts share" if found.shared_words else ""
             print(printable(f"{row.id}: {found.verdict} ({_figures(found)}{whose}{shared})"))
+    if report:
+        page.faults = batch.faults
+        page.save(report)
+        complain(f"Found a watermark in {page.found:,} of {page.checked:,} texts. Wrote {report}.")
     batch.finish()
+
+
+def _check_report_path(path: Path) -> None:
+    """Before the work, and so that `--report essay.html` in place of a text loses nothing."""
+    if path.is_dir() or (path.exists() and TITLE.encode() not in read_file(path, 1 << 40)[:200]):
+        raise PasaError(f"{path} exists, and is no earlier report. Choose another name for --report.")
 
 
 def _sample(rows: Iterator[Row | Bad], field: str) -> Iterator[Row | Bad]:
@@ -109,7 +139,9 @@ def _show(text: str, found: Detection, caveat: str) -> None:
             style = f"black on {HIGHLIGHTS[token.cluster % len(HIGHLIGHTS)]}" if token.match else ""
             shown.append(printable(text[token.start : token.end]), style)
         Console().print(shown, "", sep="\n")
-    where = f" (characters {found.part[0]:,} to {found.part[1]:,})" if found.part and found.watermarked else ""
+    spans = ", ".join(f"{start:,} to {end:,}" for start, end in found.parts)
+    where = f" (characters {spans})" if found.part and found.watermarked else ""
+    where += printable(f", marked for {found.recipient}") if found.recipient else ""
     settings = ", ".join(f"{name} {value}" for name, value in found.settings.items())
     print(f"{found.verdict}{where}. {found.explanation}")
     print(f"{_figures(found)}, at a false-alarm rate of {found.fpr:g}")

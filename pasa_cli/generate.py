@@ -37,6 +37,7 @@ def generate(
     mode: Annotated[str | None, Option(help=MODE_HELP, show_default="exact")] = None,
     strength: Annotated[float | None, Option(help="For strong: a p-value that is enough, such as 1e-6.")] = None,
     beams: Annotated[int | None, Option(help="For strong: rival texts.", show_default=str(DEFAULT_BEAMS))] = None,
+    recipient: Annotated[str | None, Option(help="Mark the text so that it can be traced to this name.")] = None,
     seed: Annotated[int | None, Option(help="Makes a run repeatable.")] = None,
     watermark: Annotated[bool, Option(help="Whether to mark the text.")] = True,
 ) -> None:
@@ -48,6 +49,7 @@ def generate(
     options |= {"mode": mode, "strength": strength, "beams": beams}
     marker.sampling(watermark=watermark, **options)
     check_seed(seed)
+    options["recipient"] = recipient
     if prompts:
         _write_many(marker, read_texts([prompts], field), field, seed, options | {"watermark": watermark})
         return
@@ -77,7 +79,10 @@ def _write_many(
 ) -> None:
     from pasa_core.backends.models import load_model
 
-    model, length = load_model(marker.model), marker.sampling(**options).max_tokens
+    model, length = (
+        load_model(marker.model),
+        marker.sampling(watermark=False, max_tokens=options["max_tokens"]).max_tokens,
+    )
 
     def check(row: Row) -> None:
         if "text" in row.fields:

@@ -32,7 +32,7 @@ def _texts(files: list[Path] | None, field: str) -> list[str]:
 
 def evaluate(
     experiment: Annotated[
-        list[str] | None, Argument(help="quick (the default), detection, robustness, attacks, ablation, quality, long.")
+        list[str] | None, Argument(help="quick (the default), published, or others from docs/evaluation.md.")
     ] = None,
     out: Annotated[Path, Option(help="Holds finished work and the reports.")] = Path("pasa-eval"),
     texts: Annotated[int, Option(help="Texts a cell; 0 only writes the reports again.")] = 4,
@@ -71,10 +71,11 @@ def evaluate(
     def given(**options: Any) -> dict[str, Any]:
         return {name: value for name, value in options.items() if value not in (None, [])}
 
-    models = given(masked_model=masked_model, span_model=span_model, paraphraser=paraphraser)
+    attacker = given(masked_model=masked_model, span_model=span_model, paraphraser=paraphraser)
+    attacker |= given(cover=data["human"], instruction=instruction)
     results = run.evaluate(
         *experiment or (),
-        attacker=Attacker(**given(cover=data["human"], instruction=instruction), **models),
+        **({"attacker": Attacker(**attacker)} if attacker else {}),
         **given(out=out, texts=texts, settings=setting, methods=method, attacks=attack, batch=batch, **data),
         **given(
             max_tokens=max_tokens, temperature=temperature, top_p=top_p, key=key, keys=keys, cluster_map=cluster_map

@@ -1,7 +1,9 @@
 """The secret key, and the pseudorandom function that it keys."""
 
+import hashlib
 import hmac
 import unicodedata
+from copy import copy
 
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -20,6 +22,7 @@ class Key:
 
     def __init__(self, passphrase: str, name: str | None = None) -> None:
         self.name = name  # in the key ring
+        self.recipient: str | None = None
         check_text("key", passphrase, MAX_KEY)
         secret = unicodedata.normalize("NFC", passphrase.strip()).encode(errors="surrogatepass")
         if not secret:
@@ -27,6 +30,21 @@ class Key:
         self._secret = hmac.digest(bytes(32), secret, "sha256")
         self._derived: dict[str, bytes] = {}
         self.fingerprint = self._derive("fingerprint")[:4].hex()
+
+    @staticmethod
+    def recipient_number(recipient: str) -> int:
+        """A recipient's name as 47 bits, never 0. Surrounding white space does not count."""
+        check_text("recipient", recipient, MAX_KEY)
+        if not (name := unicodedata.normalize("NFC", recipient.strip())):
+            raise PasaError("A recipient's name is empty.")
+        return int.from_bytes(hashlib.sha256(name.encode(errors="surrogatepass")).digest()[:6]) >> 1 | 1
+
+    def for_recipient(self, recipient: str) -> "Key":
+        """The same key, marking for one recipient."""
+        self.recipient_number(recipient)
+        own = copy(self)
+        own.recipient = recipient
+        return own
 
     def _derive(self, purpose: str) -> bytes:
         if purpose not in self._derived:

@@ -8,6 +8,7 @@ DEFAULT_FPR = 0.001
 MAX_TEXT = 2_000_000  # characters
 MAX_SURROGATE_TEXT = 500_000  # characters; the surrogate has to read them all
 MAX_PROMPT = 30_000  # characters
+MAX_RECIPIENTS = 1_000_000
 MAX_TOKENS = 8192
 
 

@@ -67,7 +67,9 @@ class Detection:
     fpr: float
     scored: int  # tokens that count towards S
     too_short: bool
-    part: tuple[int, int] | None  # the offsets that S is for, when that is not the whole text
+    part: tuple[int, int] | None  # the strongest passage, when S is not for the whole text
+    parts: list[tuple[int, int]]  # every marked passage, in order; none unless `watermarked`
+    recipient: str | None  # of those that were listed
     scheme: str
     key_fingerprint: str
     key_name: str | None  # in the key ring

@@ -9,17 +9,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .candidates import Candidate, best_candidate
+from .candidates import Candidate, best_candidate, likeliest_recipient, own_candidates
 from .errors import PasaError
 from .generation.settings import STRONG, Sampling
 from .keyring import NO_KEY, own_keys
 from .keys import Key
-from .limits import DEFAULT_FPR, MAX_SURROGATE_TEXT, MAX_TEXT, check_fpr, check_prompt, check_seed, check_text
+from .limits import (
+    DEFAULT_FPR,
+    MAX_RECIPIENTS,
+    MAX_SURROGATE_TEXT,
+    MAX_TEXT,
+    check_fpr,
+    check_number,
+    check_prompt,
+    check_seed,
+    check_text,
+)
 from .profile import Profile
 from .recipe import PathLike, Recipe
 from .result import Detection
 from .rewriting.marked_text import MarkedText, with_changes
-from .schemes.base import Finding, Query, Scheme
+from .schemes.base import Query, Scheme
 from .text.boilerplate import Boilerplate
 
 if TYPE_CHECKING:
@@ -101,26 +111,59 @@ class Watermark:
         assistant = self._recipe.assisted and self._recipe.surrogate(profile.map)
         return profile.settings | ({"assisted_by": assistant.portable.name} if assistant else {})
 
-    def detect(self, text: str, fpr: float = DEFAULT_FPR, *, trace: bool = False) -> Detection:
-        """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text."""
+    def detect(
+        self,
+        text: str,
+        fpr: float = DEFAULT_FPR,
+        *,
+        trace: bool = False,
+        recipients: Iterable[str] = (),
+        tries: int = 1,
+    ) -> Detection:
+        """Test `text` at the false-alarm rate `fpr`. With `trace`, also follow S and τ along the text.
+
+        The result names which of the `recipients` it was marked for, if any. `tries` is how many checks of this text,
+        with other settings, share the rate.
+        """
         check_text("text", text, MAX_SURROGATE_TEXT if self.needs_surrogate else MAX_TEXT)
         check_fpr(fpr)
-        self.keys()  # its absence is the first thing to tell
+        check_number("tries", tries, 1, 1e6, whole=True)
+        keys, names = self.keys(), self._recipients(recipients)
         profile = self._recipe.profile(build=False)
-        best, found = self._examine(profile, Query(text, fpr, trace, self._recipe.surrogate(profile.map)))
+        candidates, recipient = own_candidates(profile, keys, 1 / tries / (2 if names else 1)), None
+        if names:
+            key, log_p = likeliest_recipient(profile, keys, text, names)
+            candidates.append(Candidate(profile, key, 1 / tries / (2 * len(keys) * len(names))))
+            recipient = key.recipient if log_p <= math.log(fpr / tries) else None
+        best, found = best_candidate(candidates, Query(text, fpr, trace, self._recipe.surrogate(profile.map)))
+        watermarked = not found.too_short and found.score >= found.threshold
         return Detection(
-            watermarked=not found.too_short and found.score >= found.threshold,
+            watermarked=watermarked,
             p_value=max(math.exp(found.log_p), 1e-300),
             log10_p=found.log_p / math.log(10),
             fpr=fpr,
+            part=found.parts[0] if found.parts else None,
+            parts=(sorted(found.parts) or [(0, len(text))]) if watermarked else [],
+            recipient=recipient if watermarked else None,
             scheme=self.scheme.name,
             key_fingerprint=best.key.fingerprint,
             key_name=best.key.name,
             settings=self._settings(best.profile),
-            **{name: value for name, value in vars(found).items() if name != "log_p"},
+            **{name: value for name, value in vars(found).items() if name not in ("log_p", "parts")},
         )
 
-    def for_batch(self, texts: Iterable[str], fpr: float = DEFAULT_FPR) -> Callable[[str], Detection]:
+    def _recipients(self, given: Iterable[str]) -> list[str]:
+        if isinstance(given, str):
+            raise PasaError("`recipients` is a list of names, not one string.")
+        names = list(dict.fromkeys(given))
+        check_number("The number of recipients", len(names), 0, MAX_RECIPIENTS)
+        if names and not self.scheme.can_trace:
+            raise PasaError(f"The {self.scheme.name} scheme cannot mark for a `recipient`.")
+        return names
+
+    def for_batch(
+        self, texts: Iterable[str], fpr: float = DEFAULT_FPR, recipients: Sequence[str] = ()
+    ) -> Callable[[str], Detection]:
         """`detect` for texts like these, which leaves out the wording that many of them share.
 
         An unlucky key would flag all texts with one template together. Wording marked beyond doubt still counts.
@@ -128,20 +171,18 @@ class Watermark:
         boilerplate = Boilerplate(texts)
 
         def detect(text: str) -> Detection:
-            whole = self.detect(text, fpr)
+            whole = self.detect(text, fpr, recipients=recipients)
             own_wording, shared_words = boilerplate.blank_out(text)
             if not shared_words or whole.p_value <= fpr * BEYOND_DOUBT:
                 return whole
-            return replace(self.detect(own_wording, fpr), shared_words=shared_words)
+            return replace(self.detect(own_wording, fpr, recipients=recipients), shared_words=shared_words)
 
         return detect
 
     def _plain_p_value(self, text: str) -> float:
         """Without the assisted check, which would run a model at every step of a search."""
-        return math.exp(self._examine(self.profile, Query(text, DEFAULT_FPR, False, None))[1].log_p)
-
-    def _examine(self, profile: Profile, query: Query) -> tuple[Candidate, Finding]:
-        return best_candidate([Candidate(own, key) for key in self.keys() for own in profile.candidates], query)
+        candidates = own_candidates(self.profile, self.keys())
+        return math.exp(best_candidate(candidates, Query(text, DEFAULT_FPR, False, None))[1].log_p)
 
     def sampler(self, rngs: Sequence[np.random.Generator]) -> "ClusterSampler":
         """Marks as many texts as there are generators of ordinary randomness."""
@@ -165,13 +206,24 @@ class Watermark:
         return settings
 
     def completions(
-        self, prompts: Sequence[str], *, seed: int | None = None, watermark: bool = True, **sampling: Any
+        self,
+        prompts: Sequence[str],
+        *,
+        seed: int | None = None,
+        watermark: bool = True,
+        recipient: str | None = None,
+        **sampling: Any,
     ) -> Iterator[list["Completion"]]:
         """Write on all prompts at once, yielding the growing completions after each token."""
         settings = self.sampling(watermark=watermark, **sampling)
         check_seed(seed)
         for prompt in prompts:
             check_prompt(prompt)
+        writer = self
+        if recipient is not None:
+            if not watermark:
+                raise PasaError("Unmarked text cannot be marked for a `recipient`.")
+            writer = self.with_key(self.keys(create=True)[0].for_recipient(*self._recipients([recipient])))
         from .backends.models import load_model
         from .generation.loop import decode
         from .generation.sampler import PlainSampler, row_generators
@@ -182,9 +234,9 @@ class Watermark:
         model = load_model(self.model)
         encoded = [model.encode_prompt(prompt) for prompt in prompts]
         if profile and settings.mode == STRONG:
-            guides = [profile.scheme.guide(profile.map, self.keys(create=True)[0], rng) for rng in rngs]
+            guides = [profile.scheme.guide(profile.map, writer.keys(create=True)[0], rng) for rng in rngs]
             return search(model, encoded, settings, guides, self._plain_p_value)
-        return decode(model, encoded, settings, self.sampler(rngs) if profile else PlainSampler(rngs))
+        return decode(model, encoded, settings, writer.sampler(rngs) if profile else PlainSampler(rngs))
 
     def stream(self, prompt: str, **options: Any) -> Iterator[str]:
         """The continuation so far, after each token. It takes `generate`'s options; to stop, stop iterating."""
@@ -203,13 +255,15 @@ class Watermark:
         mode: str | None = None,
         strength: float | None = None,
         beams: int | None = None,
+        recipient: str | None = None,
     ) -> str:
         """The continuation alone. What is left out takes the scheme's default.
 
         The `mode` "exact" keeps the model's distribution. "strong" searches, with `beams` rival texts, for wording
-        that survives rewriting; given a p-value as `strength`, only for as long as that needs.
+        that survives rewriting; given a p-value as `strength`, only for as long as that needs. A text for
+        a `recipient` can be traced to them.
         """
-        sampling: dict[str, Any] = {"mode": mode, "strength": strength, "beams": beams}
+        sampling: dict[str, Any] = {"mode": mode, "strength": strength, "beams": beams, "recipient": recipient}
         sampling |= {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "top_k": top_k}
         *_, (completion,) = self.completions([prompt], seed=seed, watermark=watermark, **sampling)
         return completion.text

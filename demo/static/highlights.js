@@ -11,8 +11,7 @@ export function highlighted(result, text = result.text) {
   const [head, tail] = text === result.text ? [text.length, 0] : sharedEnds(result.text, text);
   const shift = text.length - result.text.length;
   const whole = document.createDocumentFragment();
-  const part = make("span", { className: "part" });
-  const [partStart, partEnd] = (result.watermarked && result.part) || [-1, -1];
+  const parts = (result.part ? result.parts : []).map(([start, end]) => ({ start, end, node: make("span", { className: "part" }) }));
   let done = 0;
   for (const token of result.tokens) {
     const moved = token.to <= head ? 0 : token.from >= result.text.length - tail ? shift : null;
@@ -20,7 +19,8 @@ export function highlighted(result, text = result.text) {
     const to = token.to + moved;
     const from = to - text.slice(token.from + moved, to).trimStart().length;
     if (from === to) continue;
-    const inside = token.start >= partStart && token.end <= partEnd;
+    const part = parts.find(({ start, end }) => token.start >= start && token.end <= end)?.node;
+    const inside = Boolean(part);
     (inside && part.parentNode ? part : whole).append(text.slice(done, from));
     if (inside && !part.parentNode) whole.append(part);
     const span = make("span", { className: token.state, token }, text.slice(from, to));

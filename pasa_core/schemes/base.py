@@ -57,7 +57,7 @@ class Finding:
     log_p: float
     scored: int
     too_short: bool
-    part: tuple[int, int] | None
+    parts: list[tuple[int, int]]  # the offsets that S is for, the strongest first; none if that is the whole text
     tokens: Sequence[Token]
     trace: list[Checkpoint]
 
@@ -78,6 +78,7 @@ class Scheme(ABC):
     modes: ClassVar[tuple[str, ...]] = (EXACT,)  # for strong marking, override `guide` and `evidence` too
     needs_surrogate: ClassVar[bool] = False
     can_be_assisted: ClassVar[bool] = False
+    can_trace: ClassVar[bool] = False  # if so, it heeds a key's recipient and overrides `trace`
     has_published_threshold: ClassVar[bool] = False  # a percentile of human texts' S a token; evaluations add it
     last_state: ClassVar[str] = ""  # what the state K stands for
 
@@ -116,6 +117,10 @@ class Scheme(ABC):
 
     def evidence(self, cluster_map: ClusterMap, key: Key, text: str) -> np.ndarray:
         """[sub-key]: how far a text's S is above chance. Marking existing text raises one of them."""
+        raise NotImplementedError
+
+    def trace(self, cluster_map: ClusterMap, key: Key, text: str, recipients: Sequence[int]) -> np.ndarray:
+        """[recipient]: the log p-value of the evidence that is each one's own. Recipients go by their numbers."""
         raise NotImplementedError
 
     @abstractmethod

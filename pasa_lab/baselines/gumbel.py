@@ -31,4 +31,4 @@ class Gumbel(Baseline):
             return 0.0
         uses = np.array([(first << 32 | second, token) for (first, second), token in self.first_uses(tokens).items()])
         u = secret.key.uniform("gumbel", uses[:, :1], np.arange(self.sub_keys), uses[:, 1:])
-        return float(gamma.log_p((-np.log(u)).sum(0).max(), len(uses), self.sub_keys))
+        return float(gamma.log_p((-np.log(u)).sum(0).max(), len(uses), np.log(self.sub_keys)))

@@ -15,7 +15,7 @@ from pasa_core.schemes.base import Scheme
 from ..attacks import Attack
 from ..baselines import Baseline
 from ..reports import charts, pages
-from . import metrics
+from . import metrics, published
 from .experiment import Experiment, attack_steps
 from .methods import SchemeMethod, check_name, make_method
 from .plans import named_plan
@@ -43,6 +43,11 @@ def evaluate(
     `settings`, `methods` and `attacks` replace the experiments' own lists, and may hold the caller's objects.
     `texts` is for each cell; 0 only writes the reports again. `protocol` takes the fields of `Protocol`.
     """
+    if published.NAME in experiments:
+        if len(experiments) > 1 or settings or methods or attacks or protocol:
+            raise PasaError(f"The experiment `{published.NAME}` fixes its own cells and data. Give only `out`.")
+        data = published.protocol()
+        return [evaluate(name, out=out, texts=count, **cells, **data) for name, count, cells in published.RUNS][-1]
     check_number("texts", texts, 0, 100_000, whole=True)
     check_number("batch", batch, 1, 1024, whole=True)
     own_attacks = [attack for attack in attacks or () if isinstance(attack, Attack)]

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from pasa_core.storage import write_whole
 
-_STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:76rem;margin:2rem auto;padding:0 1rem;color:#1c2230}
+STYLE = """body{font:15px/1.5 system-ui,sans-serif;max-width:76rem;margin:2rem auto;padding:0 1rem;color:#1c2230}
 table{border-collapse:collapse;display:block;overflow-x:auto}
 td,th{padding:5px 10px;border-bottom:1px solid #dde1ea;text-align:left;white-space:nowrap}"""
 _AXIS = {"gridcolor": "rgba(128,138,160,.22)", "zeroline": False, "automargin": True}
@@ -36,7 +36,7 @@ def save(folder: Path, title: str, results: dict[str, Any], sections: list[Secti
     import plotly.io
 
     parts, has_library = [f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'], False
-    parts.append(f"<style>{_STYLE}</style><h1>{title}</h1>")
+    parts.append(f"<style>{STYLE}</style><h1>{title}</h1>")
     for section in sections:
         parts.append(f"<h2>{escape(section['title'])}</h2><p>{escape(section['note'])}</p><table>")
         for number, row in enumerate(section["rows"]):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 from conftest import DEMO_KEY, HUMAN, MARKED, json_lines, pasa
 
 from pasa_core import Watermark
@@ -77,6 +78,27 @@ def test_a_batch_keeps_order_and_ids_and_goes_on_after_a_bad_row(tmp_path, demo)
     assert (run.returncode, "a.jsonl, line 3" in run.stderr) == (1, True)
     table = list(csv.DictReader(io.StringIO(pasa("detect", tmp_path, "--csv", "--field", "body").stdout)))
     assert table[1]["id"] == "'=cmd()"
+
+
+def test_a_folders_report_keeps_text_as_text_and_overwrites_no_document(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "<i>.txt").write_text(f"{MARKED[:400]} <script>alert(1)</script> {MARKED[400:]}")
+    (tmp_path / "in" / "b.txt").write_text(HUMAN)
+    (tmp_path / "in" / "c.pdf").write_text("damaged")
+    for _ in range(2):
+        run = pasa("detect", tmp_path / "in", "--report", tmp_path / "report.html", PASA_KEY=DEMO_KEY)
+        assert (run.returncode, "in 1 of 2 texts" in run.stderr) == (1, True)
+    page = BeautifulSoup((tmp_path / "report.html").read_text(), "lxml")
+    assert ("<script>alert(1)" in page.mark.text, len(page("script")), page.i) == (True, 1, None)
+    assert "up to 0.002 false alarms" in page.p.text
+    assert "c.pdf" in page.li.text
+    assert "no earlier report" in pasa("detect", "-", "--report", tmp_path / "in" / "b.txt", stdin=HUMAN).stderr
+
+
+def test_a_recipient_on_the_command_line(tmp_path, tiny_model):
+    text = pasa("generate", "Hi", "--model", tiny_model, "--max-tokens", 120, "--seed", 0, "--recipient", "Zoë").stdout
+    (tmp_path / "names.txt").write_bytes("Ann\r\nZoë \r\n\r\n".encode("utf-16"))
+    assert ", marked for Zoë." in pasa("detect", "-", "--recipients", tmp_path / "names.txt", stdin=text).stdout
 
 
 def test_a_file_with_no_prompts_is_refused(tmp_path, tiny_model):

@@ -56,6 +56,10 @@ def test_double_weight_is_the_gamma_quantile():
 
 
 def test_the_far_tail_continues_where_floats_end():
-    assert gamma.log_p(5000.0, 1, 16) == pytest.approx(-5000 + np.log(16))
-    steps = np.diff(gamma.log_p(np.arange(900.0, 1200), 100, 16))
+    assert gamma.log_p(5000.0, 1, np.log(16)) == pytest.approx(-5000 + np.log(16))
+    steps = np.diff(gamma.log_p(np.arange(900.0, 1200), 100, np.log(16)))
     assert np.ptp(steps) < 0.05
+    for log_tries in (3, 600, 5000):
+        assert gamma.log_p(gamma.threshold(0.001, 900, log_tries), 900, log_tries) == pytest.approx(
+            np.log(0.001), abs=0.01
+        )

@@ -1,7 +1,7 @@
 """The fast detector against the plain one, on arbitrary runs of clusters."""
 
 from dataclasses import replace
-from unittest.mock import patch
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pasa_core.keys import Key
-from pasa_core.schemes.fine import passages, reference
+from pasa_core.schemes.fine import passages, pieces, reference
 from pasa_core.schemes.fine.clocks import SEGMENT, Clocks
 from pasa_core.schemes.fine.detector import Hypothesis, Words
 
@@ -35,21 +35,35 @@ def test_any_hypothesis_gets_the_same_score_and_p_value(toy_profile, data):
     fast = Words(clocks, clusters).test(Hypothesis(start, len(clusters), lead, 0.5))
     score, shape = plain_score(clocks, clusters, start, len(clusters), lead)
     assert (fast.evidence.sum(), fast.shape.sum()) == pytest.approx((score, shape), rel=1e-5)
-    assert fast.tries >= clocks.sub_keys / 0.5
-    assert np.exp(fast.log_p) == pytest.approx(reference.p_value(score, shape, fast.tries), rel=1e-3)
+    tries = np.exp(fast.log_tries)
+    assert tries > 0.999 * clocks.sub_keys / 0.5
+    assert np.exp(fast.log_p) == pytest.approx(reference.p_value(score, shape, tries), rel=1e-3)
 
 
 @settings(max_examples=25)
 @given(data=st.data())
-def test_the_hypothesis_that_the_search_reports_has_that_score(toy_profile, data):
-    clocks, clusters = data.draw(texts(toy_profile.map, 700))
-    with (
-        patch.object(passages, "PART_NEEDS_P", 1),
-        patch.object(passages, "PART_SHARE", data.draw(st.floats(0.1, 0.84))),
-    ):
-        best = passages.best_test(Words(clocks, clusters))
-    expected = plain_score(clocks, clusters, *best.hypothesis[:3])
-    assert (best.evidence.sum(), best.shape.sum()) == pytest.approx(expected, rel=1e-5)
+def test_a_path_of_pieces_gets_the_score_of_their_distinct_clocks(toy_profile, data):
+    clocks, clusters = data.draw(texts(toy_profile.map, 300))
+    states = st.sampled_from([pieces.UNMARKED, 0, clocks.sub_keys - 1])
+    path = np.repeat(data.draw(st.lists(states, min_size=10, max_size=10)), 4)[: -(-len(clusters) // pieces.STEP)]
+    found, edges = set(), [0, *(1 + np.flatnonzero(np.diff(path))), len(path)]
+    for first, last in pairwise(edges):
+        start, end = first * pieces.STEP, last * pieces.STEP
+        own = reference.distinct_clocks(
+            clocks, clusters[start:end], clusters[start - 1] if start else clocks.map.size, 999
+        )
+        found |= {(path[first], context, cluster) for _, context, cluster in own if path[first] != pieces.UNMARKED}
+    expected = sum(
+        clocks.evidence(np.array([context]), np.array([cluster]))[0, sub_key] for sub_key, context, cluster in found
+    )
+    test = pieces.test_path(Words(clocks, clusters), path, 0.05)
+    assert (test.evidence.sum() if test else 0) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("sub_keys", [1, 2, 4])
+def test_the_shares_of_all_paths_add_up_to_at_most_one(sub_keys):
+    paths = product(range(-1, sub_keys), repeat=4)
+    assert 0.8 < sum(np.exp(pieces.log_share(np.array(path), sub_keys)) for path in paths) < 1 + 1e-9
 
 
 @settings(max_examples=25)

@@ -1,8 +1,9 @@
-"""Strong marking, on the toy model."""
+"""Strong marking, passages and recipients, on the toy model."""
 
 import numpy as np
 import pytest
 import torch
+from conftest import ALL_HUMAN
 
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.hub import token_texts
@@ -79,12 +80,43 @@ def test_a_named_strength_is_reached_and_then_the_search_eases_off(watermark):
         ({"mode": "strong", "beams": 0}, "beams"),
         ({"mode": "strong", "top_k": 1}, "no choice"),
         ({"mode": "strong", "watermark": False}, "Unmarked text has no mode"),
+        ({"recipient": " "}, "name is empty"),
+        ({"recipient": "a", "watermark": False}, "recipient"),
         ({"temperature": 0}, "'strong'"),
     ],
 )
 def test_bad_options_are_refused(watermark, options, cause):
     with pytest.raises(PasaError, match=cause):
         watermark.generate("We are", **options)
+
+
+def test_joined_answers_add_up(watermark):
+    answers = [own.text for own in write(watermark, ["We", "It is", "The", "Four"], mode="strong", max_tokens=45)]
+    joined = watermark.detect(" ".join(answers))
+    assert joined.log10_p < 1.5 * min(watermark.detect(answer).log10_p for answer in answers) < 0
+
+
+def test_every_passage_is_outlined(watermark):
+    answers = [own.text for own in write(watermark, ["We", "It is"], mode="strong", max_tokens=300)]
+    text = f"{ALL_HUMAN[:1500]} {answers[0]} {ALL_HUMAN[1500:3000]} {answers[1]} {ALL_HUMAN[3000:]}"
+    found = watermark.detect(text)
+    truth = [(text.index(answer), text.index(answer) + len(answer)) for answer in answers]
+    assert np.array(found.parts) == pytest.approx(np.array(truth), abs=250)
+    assert found.part in found.parts
+    assert watermark.detect(ALL_HUMAN).parts == []
+
+
+@pytest.mark.parametrize("mode", ["exact", "strong"])
+def test_a_text_is_traced_to_its_recipient_alone(watermark, mode):
+    (completion,) = write(watermark, mode=mode, max_tokens=300, recipient="client 17")
+    names = [f"client {number}" for number in range(3000)]
+    assert watermark.detect(completion.text, recipients=names).recipient == "client 17"
+    others = watermark.detect(completion.text, recipients=names[18:])
+    assert (others.watermarked, others.recipient) == (True, None)
+    named = [
+        watermark.detect(completion.text, 0.1, recipients=names[at : at + 5]).recipient for at in range(20, 1020, 5)
+    ]
+    assert 5 < sum(map(bool, named)) < 36  # of 200, at a rate of 0.1
 
 
 def test_paper_has_no_strong_mode():

@@ -27,11 +27,13 @@ class Hypothesis(NamedTuple):
 
 
 class Test(NamedTuple):
-    """The arrays are [word of the hypothesis]."""
+    """The arrays are [word that was tested]."""
 
     log_p: float
-    tries: float  # what `log_p` is corrected for
-    hypothesis: Hypothesis
+    log_tries: float  # of how many tests `log_p` is corrected for
+    words: np.ndarray  # their places in the text
+    clock: np.ndarray
+    sub_key: np.ndarray
     evidence: np.ndarray  # Gamma(shape) by chance
     shape: np.ndarray  # 0 for a clock that was counted before
 
@@ -58,14 +60,15 @@ def surprisal_weight(surprisal: np.ndarray) -> np.ndarray:
 class Words:
     """A text's words, each with both clocks that it may have, and those clocks' evidence under every sub-key.
 
-    `clock` and `last_use` are [BY_CLUSTER or BY_PAIR, word]: an index into `evidence` [clock, sub-key] and `shape`
-    [clock], and the latest earlier word with that clock, or -1.
+    `clock` and `last_use` are [BY_CLUSTER or BY_PAIR, word]: an index into `evidence` [clock, sub-key] and into
+    `shape`, `contexts` and `clusters` [clock], and the latest earlier word with that clock, or -1.
     """
 
     def __init__(self, clocks: Clocks, clusters: np.ndarray, surprisal: np.ndarray | None = None) -> None:
         """`clusters` and the assisted check's `surprisal` are [word]."""
         states, count = clocks.map.states, len(clusters)
         self.count, self.sub_keys = count, clocks.sub_keys
+        self.format = clocks.map.format
         self.excess_surprisal = clocks.map.excess_surprisal[clusters]
         self.rare = ~clocks.map.common[clusters]
         previous = np.concatenate([[clocks.map.size], clusters[:-1]])
@@ -76,13 +79,13 @@ class Words:
         self.clock.flat[order] = is_new.cumsum() - 1
         self.last_use.flat[order] = np.where(is_new, -1, np.concatenate([[0], order[:-1]]) % count)
 
-        contexts, own_clusters = np.divmod(names[order[is_new]], states)
-        self.shape = np.where(contexts == ALONE, ALONE_WEIGHT, 1.0)
+        self.contexts, self.clusters = np.divmod(names[order[is_new]], states)
+        self.shape = np.where(self.contexts == ALONE, ALONE_WEIGHT, 1.0)
         if surprisal is None:
-            self.evidence = clocks.evidence(contexts, own_clusters)
+            self.evidence = clocks.evidence(self.contexts, self.clusters)
         else:
             self.shape *= surprisal_weight(self._at_first_use(surprisal))
-            self.evidence = gamma.weighted(clocks.uniform(contexts, own_clusters), self.shape[:, None])
+            self.evidence = gamma.weighted(clocks.uniform(self.contexts, self.clusters), self.shape[:, None])
 
     def _at_first_use(self, values: np.ndarray) -> np.ndarray:
         """From [word] to [clock]: the value of the first word to use the clock, or else of one that may have."""
@@ -90,27 +93,50 @@ class Words:
         _, first = np.unique(np.concatenate([used, *self.clock]), return_index=True)
         return values[first % self.count]
 
-    def scores(self, hypothesis: Hypothesis) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """S [starting sub-key]; then each word's clock, segment and shape, which is 0 if its clock came before."""
+    def _clocks(
+        self, words: np.ndarray, segment_starts: np.ndarray, sub_key: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For these words, each one's clock, and whether that is its first use under its sub-key."""
+        alone = self.rare[words] & (self.last_use[BY_CLUSTER, words] < segment_starts)
+        clock, counted = np.where(alone, *self.clock[:, words]), np.zeros(len(words), bool)
+        counted[np.unique(clock * self.sub_keys + sub_key % self.sub_keys, return_index=True)[1]] = True
+        return clock, counted
+
+    def _segments(self, hypothesis: Hypothesis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """[word of the hypothesis], three times: its place, where its segment begins, and that segment's number."""
         start, end, lead, _ = hypothesis
         segment = (np.arange(end - start) + SEGMENT - lead) // SEGMENT
-        segment_start = np.maximum(start, start + lead + (segment - 1) * SEGMENT)
-        alone = self.rare[start:end] & (self.last_use[BY_CLUSTER, start:end] < segment_start)
-        clock = np.where(alone, *self.clock[:, start:end])
-        counted = np.zeros(end - start, bool)
-        counted[np.unique(clock * self.sub_keys + segment % self.sub_keys, return_index=True)[1]] = True
+        return np.arange(start, end), np.maximum(start, start + lead + (segment - 1) * SEGMENT), segment
 
+    def _by_first_sub_key(self, clock: np.ndarray, counted: np.ndarray, lead: int) -> np.ndarray:
+        """S [sub-key of the first segment]."""
         scores = np.zeros(self.sub_keys)
-        for number in range(segment[-1] + 1):
-            own = slice(max(lead + (number - 1) * SEGMENT, 0), lead + number * SEGMENT)
+        for number, end in enumerate(range(lead, len(clock) + SEGMENT, SEGMENT)):
+            own = slice(max(end - SEGMENT, 0), end)
             sums = self.evidence[clock[own][counted[own]]].sum(0)
             scores += sums.take(np.arange(number, number + self.sub_keys), mode="wrap")
-        return scores, clock, segment, self.shape[clock] * counted
+        return scores
+
+    def above_chance(self) -> np.ndarray:
+        """[sub-key]: S less its mean, for the whole text from its opening."""
+        clock, counted = self._clocks(*self._segments(Hypothesis(0, self.count, SEGMENT, 1.0)))
+        return self._by_first_sub_key(clock, counted, SEGMENT) - self.shape[clock[counted]].sum()
 
     def test(self, hypothesis: Hypothesis) -> Test:
         """The exact test of one hypothesis, under its best sub-key."""
-        start, end, _, share = hypothesis
-        scores, clock, segment, shape = self.scores(hypothesis)
-        evidence = self.evidence[clock, (segment + scores.argmax()) % self.sub_keys].astype(float) * (shape > 0)
-        tries = self.sub_keys / share * fpr_penalty(self.excess_surprisal[start:end], self.sub_keys)
-        return Test(float(gamma.log_p(evidence.sum(), shape.sum(), tries)), tries, hypothesis, evidence, shape)
+        words, segment_starts, segment = self._segments(hypothesis)
+        clock, counted = self._clocks(words, segment_starts, segment)
+        sub_key = (segment + self._by_first_sub_key(clock, counted, hypothesis.lead).argmax()) % self.sub_keys
+        return self._judge(words, clock, counted, sub_key, math.log(self.sub_keys / hypothesis.share))
+
+    def test_words(self, words: np.ndarray, segment_starts: np.ndarray, sub_key: np.ndarray, log_tries: float) -> Test:
+        """The exact test of any words, each under a given sub-key and in a segment that begins at a given word."""
+        return self._judge(words, *self._clocks(words, segment_starts, sub_key), sub_key, log_tries)
+
+    def _judge(
+        self, words: np.ndarray, clock: np.ndarray, counted: np.ndarray, sub_key: np.ndarray, log_tries: float
+    ) -> Test:
+        evidence, shape = self.evidence[clock, sub_key].astype(float) * counted, self.shape[clock] * counted
+        log_tries += math.log(fpr_penalty(self.excess_surprisal[words], self.sub_keys))
+        log_p = float(gamma.log_p(evidence.sum(), shape.sum(), log_tries)) if shape.any() else 0.0
+        return Test(log_p, log_tries, words, clock, sub_key, evidence, shape)

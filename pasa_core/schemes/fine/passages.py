@@ -1,28 +1,34 @@
-"""Which hypotheses `fine` tests: the whole text, an excerpt, or one passage. Rough sums choose among them."""
+"""Which hypotheses `fine` tests: the whole text, an excerpt, one passage, or pieces. Rough sums choose."""
 
 import math
 
 import numpy as np
 
 from ..base import PART_NEEDS_P
-from . import gamma
+from . import gamma, pieces
 from .clocks import SEGMENT
 from .detector import BY_CLUSTER, BY_PAIR, Hypothesis, Test, Words
 
 STEP = 32  # words between the places where a hypothesis may begin or change sub-key
 STEPS = SEGMENT // STEP
 SHORTEST_PART = 2  # steps
-EXCERPT_SHARE, PART_SHARE = 0.15, 0.1  # the whole text, from its opening, gets the rest
+EXCERPT_SHARE, PART_SHARE, PIECES_SHARE = 0.15, 0.1, 0.05  # the whole text, from its opening, gets the rest
 
 
 def best_test(words: Words) -> Test:
     if words.count <= SHORTEST_PART * STEP:
         return words.test(Hypothesis(0, words.count, SEGMENT, 1.0))
-    tests = [words.test(Hypothesis(0, words.count, SEGMENT, 1 - EXCERPT_SHARE - PART_SHARE))]
+    pieces_share = PIECES_SHARE if words.format > 1 else 0
+    tests = [words.test(Hypothesis(0, words.count, SEGMENT, 1 - EXCERPT_SHARE - PART_SHARE - pieces_share))]
     runs, bar = run_scores(words), math.log(PART_NEEDS_P)
     for rough_log_p, hypothesis in (_best_excerpt(words, runs), _best_part(words, runs)):
         if rough_log_p < bar and (test := words.test(hypothesis)).log_p < bar:
             tests.append(test)
+    if pieces_share:
+        scores = pieces.rough_scores(words)
+        if min(test.log_p for test in tests) < bar or pieces.has_a_suspicious_run(scores):
+            in_pieces = pieces.test_path(words, pieces.likeliest_path(scores), pieces_share)
+            tests += [in_pieces] if in_pieces and in_pieces.log_p < bar else []
     return min(tests, key=lambda test: test.log_p)
 
 
@@ -45,7 +51,7 @@ def run_scores(words: Words) -> np.ndarray:
 def _most_suspicious(totals: np.ndarray, share: float) -> tuple[float, int]:
     """The least corrected log p among `totals` [hypothesis, sub-key and then shape], and whose it is."""
     scores, shapes, tries = totals[:, :-1].max(1), totals[:, -1], (totals.shape[1] - 1) * len(totals) / share
-    log_p = gamma.log_p(scores.astype(float), shapes.astype(float), tries)
+    log_p = gamma.log_p(scores.astype(float), shapes.astype(float), math.log(tries))
     return float(np.nanmin(log_p)), int(np.nanargmin(log_p))
 
 

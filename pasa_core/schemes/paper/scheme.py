@@ -88,7 +88,7 @@ class Paper(Scheme):
             log_p=min(found.log_p - math.log(share), 0),
             scored=scored,
             too_short=found.too_short,
-            part=(bounds[start], bounds[end]) if end - start < len(ids) else None,
+            parts=[(bounds[start], bounds[end])] if end - start < len(ids) else [],
             tokens=rows,
             trace=checkpoints,
         )

@@ -29,6 +29,13 @@ def test_python(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.count("Watermark found") == 2
 
 
+def test_evaluation(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(*snippets("evaluation.md", "python"), {})
+    assert "('unigram', 'reverse-50'" in capsys.readouterr().out
+    assert "unigram (AUC" in (tmp_path / "my-eval" / "report.html").read_text()
+
+
 def test_command_line(tmp_path):
     assert '"watermarked": true' in shell("\n".join(snippets("command-line.md", "sh")), tmp_path)
 

@@ -89,6 +89,7 @@ def add_endpoints(studio: Studio) -> None:
                 yield from jobs.rewrite(studio.attacker, **order)
             else:
                 watermark = studio.watermark(Context.parse(order["context"]), request)
+                watermark.keys(create=True)  # also for unmarked text, which the page checks next
                 yield from jobs.write(watermark, order["prompt"], order["options"])
         except PasaError as error:
             yield {"error": str(error)}

@@ -66,7 +66,6 @@ class Live:
             "sampling": {name: asdict(scheme.sampling) for name, scheme in SCHEMES.items()},
             "limits": {"text": MAX_TEXT, "surrogate": MAX_SURROGATE_TEXT, "prompt": MAX_PROMPT, "tokens": MAX_TOKENS},
             "modes": {name: scheme.modes for name, scheme in SCHEMES.items()},
-            "caveats": {name: scheme.caveat for name, scheme in SCHEMES.items()},
             "token_fields": Token._fields,
             "examples": stored["examples"],
             "steps": stored["steps"],

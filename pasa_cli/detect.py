@@ -87,7 +87,7 @@ def detect(
         elif report and not single:
             continue
         elif single:
-            _show(row.fields[field], found, watermark.scheme.caveat)
+            _show(row.fields[field], found)
         else:
             whose = f", key {_key(found)}" if found.watermarked and len(watermark.keys()) > 1 else ""
             whose += f", for {found.recipient}" if found.recipient else ""
@@ -129,7 +129,7 @@ def _figures(found: Detection) -> str:
     return f"S = {found.score:.5g}, τ = {found.threshold:.5g}, p = {found.p_value:.2g}"
 
 
-def _show(text: str, found: Detection, caveat: str) -> None:
+def _show(text: str, found: Detection) -> None:
     if sys.stdout.isatty() and len(text) <= MOST_SHOWN:
         from rich.console import Console
         from rich.text import Text
@@ -146,5 +146,3 @@ def _show(text: str, found: Detection, caveat: str) -> None:
     print(f"{found.verdict}{where}. {found.explanation}")
     print(f"{_figures(found)}, at a false-alarm rate of {found.fpr:g}")
     print(printable(f"Key {_key(found)}, scheme {found.scheme}, {settings}"))
-    if caveat:
-        print(caveat)

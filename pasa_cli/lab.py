@@ -75,7 +75,7 @@ def evaluate(
     attacker |= given(cover=data["human"], instruction=instruction)
     results = run.evaluate(
         *experiment or (),
-        **({"attacker": Attacker(**attacker)} if attacker else {}),
+        **given(attacker=Attacker(**attacker) if attacker else None),
         **given(out=out, texts=texts, settings=setting, methods=method, attacks=attack, batch=batch, **data),
         **given(
             max_tokens=max_tokens, temperature=temperature, top_p=top_p, key=key, keys=keys, cluster_map=cluster_map

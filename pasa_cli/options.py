@@ -15,7 +15,7 @@ from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES
 
 Command = Callable[..., None]
 _MAPS = "Maps and profiles"
-_SCHEMES = f"{' or '.join(SCHEMES)}. {' '.join(scheme.caveat for scheme in SCHEMES.values())}"
+_SCHEMES = " ".join(f"{name}: {scheme.summary}." for name, scheme in SCHEMES.items())
 
 Scheme = Annotated[str | None, Option(help=_SCHEMES, show_default=DEFAULT_SCHEME.name)]
 Model = Annotated[str | None, Option(help="A causal model on the hub, or a folder.", show_default="SmolLM2-360M")]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from .keyring import FIRST
 from .keys import Key
 from .profile import Profile
@@ -32,15 +34,9 @@ def own_candidates(profile: Profile, keys: Sequence[Key], share: float = 1) -> l
 def likeliest_recipient(profile: Profile, keys: Sequence[Key], text: str, names: Sequence[str]) -> tuple[Key, float]:
     """The key for the recipient whose own evidence is strongest, and its log p-value, corrected for all the others."""
     numbers = [Key.recipient_number(name) for name in names]
-    log_p, key, name = min(
-        (
-            (own.min(), key, names[own.argmin()])
-            for key in keys
-            for own in [profile.scheme.trace(profile.map, key, text, numbers)]
-        ),
-        key=lambda found: found[0],
-    )
-    return key.for_recipient(name), min(log_p + math.log(len(keys) * len(names)), 0)
+    log_p = np.array([profile.scheme.trace(profile.map, key, text, numbers) for key in keys])
+    key, name = divmod(int(log_p.argmin()), len(names))
+    return keys[key].for_recipient(names[name]), min(log_p.min() + math.log(log_p.size), 0)
 
 
 def best_candidate(candidates: Sequence[Candidate], query: Query) -> tuple[Candidate, Finding]:

@@ -32,7 +32,7 @@ async function fill({ card, verdict, figures, text, scheme, marked }, signal) {
     const result = await analyse(written, context);
     card.dataset.state = result.watermarked ? "found" : "none";
     verdict.textContent = result.verdict;
-    figures.textContent = `S = ${figure(result.score)}, τ = ${figure(result.threshold)}. ${basisOf(result)} ${session.opening.caveats[scheme]}`;
+    figures.textContent = `S = ${figure(result.score)}, τ = ${figure(result.threshold)}. ${basisOf(result)}`;
     text.replaceChildren(highlighted(result));
   } finally {
     waiting = false;

@@ -42,7 +42,6 @@ async function saveReport() {
     make("h1", {}, result.verdict),
     make("p", {}, result.explanation),
     make("p", {}, `S = ${figure(result.score)}, τ = ${figure(result.threshold)}, p = ${result.p_value.toPrecision(2)}, at a false-alarm rate of ${result.fpr}. ${basisOf(result)}`),
-    make("p", {}, session.opening.caveats[result.scheme]),
     make("div", { className: "passage", dir: "auto" }, highlighted(result)),
     make("p", {}, ...legend.flatMap((state) => [make("span", { className: state }, state), " \u2003"])),
     make("p", {}, `Checked by PASA on ${new Date().toISOString().slice(0, 10)}, with map ${result.settings.map}. The highlights show some of the key's favourite words, so share them with care.`),

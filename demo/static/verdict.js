@@ -51,7 +51,6 @@ function show() {
 function markAge() {
   $("play").classList.toggle("stale", !isCurrent() && !session.job);
   $("play").dataset.scheme = session.context.scheme;
-  $("spread").textContent = session.opening.caveats[session.context.scheme];
 }
 
 export function startVerdict() {

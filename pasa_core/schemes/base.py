@@ -68,7 +68,6 @@ class Scheme(ABC):
 
     name: ClassVar[str]
     summary: ClassVar[str]  # one line
-    caveat: ClassVar[str] = ""  # shown wherever the scheme is offered
     sampling: ClassVar[Sampling] = Sampling()  # the defaults for generation
     map_name: ClassVar[str]  # what its maps are filed under; a subclass shares its parent's
     default_size: ClassVar[int]  # K

@@ -13,7 +13,7 @@ from ..storage import read_file
 from .documents import MAX_DOCUMENT, document_text, reader_for
 from .encoding import decode
 from .fields import MISSING, look_up, own_name, text_paths
-from .tables import READERS, Bad, Rows, is_json, json_rows
+from .tables import READERS, Bad, Rows, is_json_table, json_rows
 
 __all__ = ["Bad", "Row", "is_table", "read_plain_text", "read_rows", "read_texts"]
 STANDARD_INPUT = "-"
@@ -82,7 +82,7 @@ def _read_each(paths: Iterable[Path], field: str, visited: set[Path]) -> Iterato
                 yield from read_rows(path, [field])
             else:
                 data, name = _contents(path)
-                if is_json(data):
+                if is_json_table(data, field):
                     yield from _with_wanted(json_rows(io.BytesIO(data), name, [field]), str(path), [field])
                 else:
                     yield Row(str(path), None, {field: document_text(data, name)})

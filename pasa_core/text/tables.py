@@ -14,7 +14,7 @@ from ..errors import PasaError
 from ..limits import MAX_TEXT
 from .documents import MAX_DOCUMENT, OLD_OFFICE, ZIP, check_unpacked_size, locked, reading
 from .encoding import decode_stream
-from .fields import plain
+from .fields import MISSING, look_up, plain
 
 HEADER_SEARCH = 20  # rows
 CHUNK = 1 << 20  # bytes
@@ -48,13 +48,17 @@ def _parsed(text: str) -> Any:
         return None
 
 
-def is_json(data: bytes) -> bool:
-    """Whether a file with no telling name opens with a JSON object on a line of its own, or is one JSON value."""
+def is_json_table(data: bytes, field: str) -> bool:
+    """Whether a file with no telling name is JSONL, or JSON with that field. Other JSON may be a model's answer."""
     text = data.removeprefix(b"\xef\xbb\xbf").strip().decode(errors="replace")
     if not text.startswith(("{", "[")):
         return False
-    whole = _parsed(text.partition("\n")[0]) or _parsed(text)
-    return isinstance(whole[0] if isinstance(whole, list) and whole else whole, dict)
+    lines = [_parsed(line) for line in text.split("\n", 2)[:2]]
+    if len(lines) == 2 and all(isinstance(line, dict) for line in lines):
+        return True
+    whole = lines[0] or _parsed(text)
+    first = whole[0] if isinstance(whole, list) and whole else whole
+    return isinstance(first, dict) and look_up(first, field) is not MISSING
 
 
 def json_rows(file: IO[bytes], name: str, wanted: Sequence[str]) -> Rows:

@@ -13,8 +13,8 @@ _PEERS = (
     Gumbel("gumbel-s1"),
     Gumbel("gumbel-s16", sub_keys=16),
     # These three spend about as much likelihood as strong marking, on the design prompts.
-    GreenList("kgw-matched", bias=3.0),
-    GreenList("kgw-beams", search_bonus=4.0),
-    Gumbel("gumbel-beams", search_bonus=1.2),
+    GreenList("kgw-matched", bias=4.0),
+    GreenList("kgw-beams", search_bonus=3.3),
+    Gumbel("gumbel-beams", search_bonus=1.08),
 )
 BASELINES = {peer.name: peer for peer in _PEERS}

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -110,7 +110,7 @@ class SchemeMethod(Method):
         return {f"{self.name} on {self.model}": str(self.watermark(Key(self.name)).settings)}
 
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
-        *_, completions = self.watermark(key).completions(prompts, seed=seed, **vars(sampling) | {"mode": self.mode})
+        *_, completions = self.watermark(key).completions(prompts, seed=seed, **vars(replace(sampling, mode=self.mode)))
         return completions
 
     def score(self, key: Key, text: str) -> dict[str, float]:

@@ -6,8 +6,14 @@ from ..attacks import Attacker
 from . import public_data
 
 NAME = "published"
-# Each experiment, with the number of texts in a cell.
-RUNS = (("rewording", 100), ("gates", 100), ("accuracy", 100), ("stealing", 1000), ("further", 48))
+OURS, CHEAP = ["fine-strong", "fine"], ["clean", "first-25", "synonyms-100"]
+# Each experiment, the number of texts in a cell, and what replaces its lists.
+RUNS: tuple[tuple[str, int, dict[str, Any]], ...] = (
+    ("rewording", 100, {"methods": OURS}),
+    ("gates", 100, {}),
+    ("accuracy", 100, {"methods": ["unmarked-defaults", "fine-strong"]}),
+    ("stealing", 500, {}),
+)
 
 
 def protocol() -> dict[str, Any]:

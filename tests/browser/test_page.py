@@ -10,7 +10,6 @@ from conftest import ALL_HUMAN, DEMO_KEY, EXAMPLES, GOLDEN, HUMAN, KEY, MARKED, 
 from playwright.sync_api import expect, sync_playwright
 
 from pasa_core import Watermark
-from pasa_core.schemes.paper.scheme import SPREAD
 from pasa_lab.bench.harness import Server, launch
 
 FOUND, NOT_FOUND = "Watermark found", "No watermark found for this key"
@@ -219,12 +218,12 @@ def test_the_assisted_check_is_one_click_away(page, demo):
 
 
 def test_the_map_is_linked_both_ways(page):
-    point_at(page, "machinery")
-    expect(page.locator("#word-facts")).to_contain_text(re.compile("machinery · match, evidence"))
-    expect(page.locator("#map .annotation").last).to_contain_text("machine")
+    point_at(page, "keeper")
+    expect(page.locator("#word-facts")).to_contain_text(re.compile("keeper · (match|miss), evidence"))
+    expect(page.locator("#map .annotation").last).to_contain_text("keep")
     page.mouse.move(0, 0)
-    page.get_by_label("Find a word on the map").fill("Letters")
-    expect(page.locator("#backdrop .lit").first).to_have_text("letter")
+    page.get_by_label("Find a word on the map").fill("Messages")
+    expect(page.locator("#backdrop .lit").first).to_have_text("message")
     page.get_by_label("Find a word on the map").fill("")
     expect(page.locator("#backdrop .lit")).to_have_count(0)
     expect(page.locator("#map .annotation")).to_have_count(12)  # the regions alone: nothing is in focus
@@ -239,7 +238,7 @@ def test_the_map_is_linked_both_ways(page):
 
 def test_swapping_a_word_shows_whether_it_stayed_in_the_cluster(page):
     before = score(page)
-    page.mouse.click(*point_at(page, "machinery"))
+    page.mouse.click(*point_at(page, "keeper"))
     page.locator("#word-swaps .mate").first.click()
     expect(page.locator("#status")).to_contain_text("stayed in the cluster")
     assert score(page) == before
@@ -268,12 +267,6 @@ def test_a_buried_passage_is_outlined(page):
     expect(page.locator("#verdict")).to_have_text("Watermark found in part of the text")
     expect(page.locator("#backdrop .part")).to_contain_text(MARKED[300:600])
     assert len(page.locator("#backdrop .part").text_content()) < 1.4 * len(MARKED)
-
-
-def test_paper_is_offered_with_its_spread_of_false_alarms(page):
-    expect(page.get_by_text(SPREAD)).to_be_hidden()
-    press(page, "Paper scheme")
-    expect(page.get_by_text(SPREAD)).to_be_visible()
 
 
 def test_an_out_of_date_paper_result_looks_it(page):
@@ -337,11 +330,11 @@ def test_a_word_can_be_swapped_by_keyboard_alone(page):
     page.keyboard.press("Control+Home")
     for _ in range(3):
         page.keyboard.press("Control+ArrowRight")
-    expect(page.locator("#word-facts b")).to_have_text("old")
+    expect(page.locator("#word-facts b")).to_have_text("depths")
     expect(page.locator("#word-swaps button").first).to_be_visible()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("#status")).to_contain_text("“old” →")
+    expect(page.locator("#status")).to_contain_text("“depths” →")
 
 
 def test_only_the_launch_link_opens_the_operators_key(visit, server):

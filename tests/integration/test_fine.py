@@ -34,8 +34,8 @@ TIDIED_TOO = {
     ),
 }
 FORMS = TIDIED_TOO | {
-    "hyphenation": lambda text: re.sub(r"\b(let|bot|kee)(ter|tle|per)\b", "\\1-\n\\2", text),
-    "soft hyphenation": lambda text: re.sub(r"\b(let|bot|kee)(ter|tle|per)\b", "\\1\xad\r\n\\2", text),
+    "hyphenation": lambda text: re.sub(r"\b(mes|kee)(sage|per)\b", "\\1-\n\\2", text),
+    "soft hyphenation": lambda text: re.sub(r"\b(mes|kee)(sage|per)\b", "\\1\xad\r\n\\2", text),
     "capitals": str.upper,
     "lower case": str.lower,
     "Markdown lost": lambda text: re.sub(r"(?m)[*#`]|^\d\. |^- ", "", text),

@@ -165,6 +165,7 @@ def test_a_missing_field_is_said_once_with_the_option_that_works(tmp_path):
     [
         ("a.tsv", 'id\ttext\n1\t"Go," she said.\n2\t"Open\n3\tend', ['"Go," she said.', '"Open', "end"]),
         ("a.tsv", 'id\ttext\n1\t"""Go,"" she\nsaid."', ['"Go," she\nsaid.']),
+        ("answer.txt", '{"name": "Ann"}', ['{"name": "Ann"}']),
         ("a.csv", '"student\nname",text\nAnn,words', ["words"]),
         ("a.csv", ",note,note,text,\n1,a,b,words,", ["words"]),
     ],

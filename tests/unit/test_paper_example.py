@@ -5,8 +5,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from pasa_core.keys import Key
 from pasa_core.schemes.paper.detector import Replay
 from pasa_core.schemes.paper.picker import PaperPicker, auxiliary
+from pasa_core.schemes.paper.scheme import _verdict
 
 GUMBEL = np.array([0.0, 0.3, 1.6, -1.0, 1.0])
 # Qf                     P, with overflow last          log P + Gumbel                     ζ
@@ -60,3 +62,12 @@ def test_detection_follows_the_worked_example():
 def test_one_context_repeated_counts_as_one_trial():
     _, tail = Replay(0.4, 1, GivenGumbels(), np.full(61, 2), np.array([B] * 61)).test(0, 61)
     assert tail[60] == pytest.approx(0.2, abs=0.04)
+
+
+def test_no_key_flags_most_of_the_texts_that_the_surrogate_expects():
+    """These texts keep to a few contexts, so one key's luck with those would decide for all of them."""
+    rng, masses = np.random.default_rng(0), np.tile([0.85, 0.05, 0.05, 0.05], (150, 1))
+    texts = rng.choice(4, (10, 150), p=masses[0])
+    for number in range(40):
+        replays = [Replay(0.4, 2, Key(f"key {number}"), text, masses) for text in texts]
+        assert sum(_verdict(replay, 0, 150, 0.1).log_p <= np.log(0.1) for replay in replays) <= 5

@@ -98,7 +98,7 @@ class Words:
     ) -> tuple[np.ndarray, np.ndarray]:
         """For these words, each one's clock, and whether that is its first use under its sub-key."""
         alone = self.rare[words] & (self.last_use[BY_CLUSTER, words] < segment_starts)
-        clock, counted = np.where(alone, *self.clock[:, words]), np.zeros(len(words), bool)
+        clock, counted = self.clock[np.where(alone, BY_CLUSTER, BY_PAIR), words], np.zeros(len(words), bool)
         counted[np.unique(clock * self.sub_keys + sub_key % self.sub_keys, return_index=True)[1]] = True
         return clock, counted
 

@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from .clocks import SEGMENT
-from .detector import BY_CLUSTER, Test, Words
+from .detector import BY_CLUSTER, BY_PAIR, Test, Words
 
 STEP = 8  # words
 UNMARKED = -1
@@ -26,7 +26,8 @@ def rough_scores(words: Words) -> np.ndarray:
     """[step, sub-key]: the log-likelihood ratio of being marked."""
     at = np.arange(words.count)
     alone = words.rare & ((words.last_use[BY_CLUSTER] < 0) | (words.last_use[BY_CLUSTER] < at - FRESH_AFTER))
-    clock, last_use = np.where(alone, *words.clock), np.where(alone, *words.last_use)
+    kind = np.where(alone, BY_CLUSTER, BY_PAIR)
+    clock, last_use = words.clock[kind, at], words.last_use[kind, at]
     fresh, firsts = (last_use < 0) | (last_use < at - SEGMENT), at[::STEP]
     evidence = np.add.reduceat(words.evidence[clock] * fresh[:, None], firsts)
     return TILT * evidence + math.log1p(-TILT) * np.add.reduceat(words.shape[clock] * fresh, firsts)[:, None]

@@ -19,11 +19,6 @@ from .picker import PaperPicker
 if TYPE_CHECKING:
     from ...maps.builder import MapBuilder
 
-SPREAD = (  # as measured in docs/verdicts.md; shown wherever this scheme is offered
-    "With paper, false alarms vary by key: at a nominal 1%, the worst of 200 keys flagged 15% of human texts, and 90% "
-    "of the French ones. Test your key with pasa calibrate."
-)
-
 
 class Verdict(NamedTuple):
     score: int
@@ -45,7 +40,6 @@ def _verdict(replay: Replay, start: int, end: int, fpr: float) -> Verdict:
 class Paper(Scheme):
     name = map_name = "paper"
     summary = "The published algorithm: a few large clusters, replayed with a small model"
-    caveat = SPREAD
     sampling = Sampling(temperature=1.0, top_p=1.0)
     default_size, largest_size, offered_sizes = 4, 1024, (3, 4, 8, 16)
     needs_surrogate = has_published_threshold = True

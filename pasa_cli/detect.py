@@ -13,7 +13,6 @@ from typer import Argument, Option
 from pasa_core import Detection, PasaError, Watermark
 from pasa_core.limits import DEFAULT_FPR, check_fpr
 from pasa_core.progress import track
-from pasa_core.storage import read_file
 from pasa_core.text.records import Bad, Row, read_plain_text, read_texts
 from pasa_lab.reports.verdicts import TITLE, Report
 
@@ -102,8 +101,10 @@ def detect(
 
 def _check_report_path(path: Path) -> None:
     """Before the work, and so that `--report essay.html` in place of a text loses nothing."""
-    if path.is_dir() or (path.exists() and TITLE.encode() not in read_file(path, 1 << 40)[:200]):
-        raise PasaError(f"{path} exists, and is no earlier report. Choose another name for --report.")
+    if path.exists():
+        with path.open("rb") as file:
+            if TITLE.encode() not in file.read(200):
+                raise PasaError(f"{path} exists, and is no earlier report. Choose another name for --report.")
 
 
 def _sample(rows: Iterator[Row | Bad], field: str) -> Iterator[Row | Bad]:

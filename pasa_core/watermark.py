@@ -175,7 +175,8 @@ class Watermark:
             own_wording, shared_words = boilerplate.blank_out(text)
             if not shared_words or whole.p_value <= fpr * BEYOND_DOUBT:
                 return whole
-            return replace(self.detect(own_wording, fpr, recipients=recipients), shared_words=shared_words)
+            own = self.detect(own_wording, fpr, recipients=recipients)
+            return replace(own, shared_words=shared_words) if whole.watermarked or own.watermarked else whole
 
         return detect
 

@@ -7,7 +7,7 @@ import { session, update } from "./session.js";
 import { keepStep, markStep } from "./trail.js";
 import { runJob } from "./writer.js";
 
-const WITH_MODEL = { replace: "Replacing words…", paraphrase: "Paraphrasing…", translate: "Translating into German and back…" };
+const WITH_MODEL = { replace: "Replacing words…", paraphrase: "Paraphrasing…", translate: "Translating into French and back…" };
 
 const attack = guarded(async (button) => {
   if (session.job) return;

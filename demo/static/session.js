@@ -66,7 +66,6 @@ async function atlasFor({ settings }, context) {
 }
 
 const running = new Set();
-let lastFailure = null;
 
 /** Keep one slow and one quick request in flight at most, and go on until the result is for the newest text. */
 export async function detect() {
@@ -80,16 +79,17 @@ export async function detect() {
     if (waiting) watchDownload(() => waiting, say, "The surrogate model is reading the text…");
     try {
       const result = await analyse(text, session.context, session.tries);
-      if ($("notice-text").textContent === lastFailure) notify(null);
+      if ($("notice-text").textContent === UNREACHABLE) notify(null);
       if (asked === question()) {
         session.result = Object.assign(result, { question: asked });
         emit("result", result);
       }
       if (slow && session.job) await pause(1500); // leave the processor to the writer
     } catch (error) {
-      notify((lastFailure = error.message));
-      if (error.message === UNREACHABLE) await pause(2000);
-      else if (asked === question() && text === session.text) {
+      if (error.message === UNREACHABLE) {
+        notify(UNREACHABLE);
+        await pause(2000);
+      } else if (asked === question() && text === session.text) {
         session.result = null;
         emit("refused", error.message);
         break;

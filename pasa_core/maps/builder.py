@@ -1,6 +1,5 @@
 """Builds cluster maps: embed the vocabulary, cluster it, lay it out."""
 
-import warnings
 from functools import cached_property
 
 import numpy as np
@@ -15,11 +14,12 @@ from ..backends.models import load_model
 from ..errors import PasaError
 from ..progress import track
 from .cluster_map import NEWEST_FORMAT, RARITY_STEPS, ClusterMap
+from .layout import lay_out, name_regions
 from .lexicon import word_of
-from .regions import name_regions
 from .synonyms import centres, cluster_words, english_frequency, word_vectors
 
 DIMENSIONS = 192
+EVERYDAY = 1e-5  # of running text: a cluster with so frequent a word is drawn among the everyday ones
 SURVEY_STEPS = 160
 SURVEY_WEIGHT = 0.2  # in a map of words. Broad English gives the rest; the survey covers a model of another language
 # The model writes on from these, and its distributions along the way say how frequent each token is.
@@ -92,26 +92,15 @@ class MapBuilder:
         is_whole = np.array([self.texts[token].startswith(" ") and len(self.words[token]) > 2 for token in tokens])
         own = load_model(self.model).network.get_input_embeddings().weight[tokens].float().cpu().numpy()
         vectors = word_vectors([self.embeddings[strings], own], is_whole)
-        word_labels, function_words = cluster_words(
-            vectors, np.bincount(self.string_of, frequency)[strings], is_whole, size
-        )
+        word_frequency = np.bincount(self.string_of, frequency)[strings]
+        word_labels, function_words = cluster_words(vectors, word_frequency, is_whole, size)
 
         labels = np.full(len(self.strings), size)
         labels[strings] = word_labels
-        layout = _lay_out(centres(vectors, word_labels, size))
-        regions, names = name_regions(
-            layout, dict(zip(self.strings[strings[is_whole]], word_labels[is_whole], strict=True))
-        )
+        is_everyday = np.isin(np.arange(size), word_labels[is_whole & (word_frequency > EVERYDAY)])
+        is_everyday[:function_words] = True
+        layout = lay_out(centres(vectors, word_labels, size), is_everyday)
+        regions, names = name_regions(layout, is_everyday, dict(zip(self.strings[strings], word_labels, strict=True)))
         rarity = np.clip(np.round(-RARITY_STEPS * np.log(frequency)), 0, 255).astype(np.uint8)
         arrays = (labels[self.string_of], self.words, rarity, layout, regions, names)
         return ClusterMap(scheme, self.source, size, *arrays, format=NEWEST_FORMAT, function_words=function_words)
-
-
-def _lay_out(points: np.ndarray) -> np.ndarray:
-    """[cluster, xy], within the unit square."""
-    with warnings.catch_warnings(action="ignore"):  # about TensorFlow, and about the seed costing parallelism
-        from umap import UMAP
-
-        umap = UMAP(min_dist=0.3, metric="cosine", init="pca", random_state=0)
-        layout = umap.fit_transform(points) if len(points) > umap.n_neighbors else points[:, :2]
-    return (layout - layout.min(0)) / np.ptp(layout, axis=0)

@@ -41,7 +41,7 @@ class Lexicon:
         return flat[::2].cumsum(), flat[1::2]
 
     def _is_camel_case(self, chunk: str) -> bool:
-        """Whether a model would write it as several words, as it does `userName`, but not `JavaScript`."""
+        """Whether a model would write it as several words, as it does `userName`, but not `YouTube`."""
         humps = _HUMP.split(chunk)
         return (
             len(humps) > 1

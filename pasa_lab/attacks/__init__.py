@@ -29,7 +29,7 @@ class Attacker:
     span_model: str = "google-t5/t5-base"  # Flan-T5's instruction tuning has lost the filling of spans
     paraphraser: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     instruction: str | None = None  # for the paraphraser; `{text}` in it stands for the passage
-    translators: tuple[str, str] = ("google-t5/t5-base", "google/flan-t5-base")  # into German, and back
+    translators: tuple[str, str] = ("google-t5/t5-base", "google/flan-t5-base")  # into French, and back
     cover: Sequence[str] = field(default_factory=shipped_human_texts, repr=False)  # human text to insert and bury in
     extra: Sequence[Attack] = ()
 

@@ -12,7 +12,7 @@ from pasa_core.text.sentences import passages, sentences, with_spacing_of
 BATCH = 48
 LONGEST_SENTENCE = 400  # characters
 # What T5 and Flan-T5 expect. A model made for one pair of languages, such as Marian, gets the sentence alone.
-TASKS = ("translate English to German: ", "translate German to English: ")
+TASKS = ("translate English to French: ", "translate French to English: ")
 
 
 @torch.inference_mode()
@@ -30,7 +30,7 @@ def transform(model: str, inputs: list[str], **decoding: Any) -> list[str]:
 
 
 def round_trip(texts: list[str], strength: float, rng: np.random.Generator, models: tuple[str, str]) -> list[str]:
-    """Translate that share of the sentences into German and back."""
+    """Translate that share of the sentences into French and back."""
     parts = [[part for sentence in sentences(text) for part in passages(sentence, LONGEST_SENTENCE)] for text in texts]
     chosen = [
         (own, index)

@@ -70,7 +70,7 @@ def test_camel_case_and_a_true_hyphen_are_read_as_they_were_written(demo):
     def words(text):
         return [demo.profile.map.words[token.id] for token in demo.detect(text).tokens if token.id >= 0]
 
-    assert words("userName in JavaScript, well-\nknown") == ["user", "name", "in", "javascript", "well", "known"]
+    assert words("userName in YouTube, well-\nknown") == ["user", "name", "in", "youtube", "well", "known"]
 
 
 def test_special_tokens_are_text(demo):

@@ -36,7 +36,7 @@ def test_a_round_trip_rewords_the_text_and_keeps_its_lines():
 def test_a_sequence_to_sequence_model_paraphrases():
     attacker = Attacker(paraphraser="google-t5/t5-small", instruction="translate English to German: {text}")
     assert (
-        "Haus" in attacker.run("paraphrase", ["The house is very old, and the garden is very small."], 0.5, seed=0)[0]
+        "Garten" in attacker.run("paraphrase", ["The house is very old, and the garden is very small."], 0.5, seed=0)[0]
     )
 
 

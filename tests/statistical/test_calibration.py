@@ -36,7 +36,7 @@ def test_the_assisted_check(text):
 
 def test_fine_past_the_last_sub_key(monkeypatch):
     monkeypatch.setattr(detector, "fpr_penalty", lambda *_: 1.0)  # its margin would hide a clock counted twice
-    check(p_values("fine", ALL_HUMAN * 14, 300))
+    check(p_values("fine", ALL_HUMAN * 14, 300, clusters=2048, sub_keys=16))
 
 
 @pytest.mark.parametrize("text", [HUMAN[:700], CHANT], ids=["prose", "one line 60 times"])

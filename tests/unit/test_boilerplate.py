@@ -14,9 +14,10 @@ def test_an_unlucky_key_does_not_flag_everyone_with_the_template(toy_profile):
     unlucky = next(watermark for watermark in keys if 1e-4 < watermark.detect(HUMAN, 0.01).p_value < 0.004)
     texts = [f"{HUMAN}\n{own}" for own in OWN]
     together = [*map(unlucky.for_batch(texts, 0.01), texts)]
-    assert sum(unlucky.detect(text, 0.01).watermarked for text in texts) >= 4
+    spared = [found for found, text in zip(together, texts, strict=True) if unlucky.detect(text, 0.01).watermarked]
+    assert len(spared) >= 4
     assert sum(found.watermarked for found in together) <= 1
-    assert all(found.shared_words > 250 and "left out" in found.explanation for found in together)
+    assert all(found.shared_words > 250 and "left out" in found.explanation for found in spared)
     assert [found.tokens[-1].end for found in together] == [*map(len, texts)]
 
 

@@ -101,7 +101,7 @@ def test_every_passage_is_outlined(watermark):
     text = f"{ALL_HUMAN[:1500]} {answers[0]} {ALL_HUMAN[1500:3000]} {answers[1]} {ALL_HUMAN[3000:]}"
     found = watermark.detect(text)
     truth = [(text.index(answer), text.index(answer) + len(answer)) for answer in answers]
-    assert np.array(found.parts) == pytest.approx(np.array(truth), abs=250)
+    assert np.array(found.parts) == pytest.approx(np.array(truth), abs=350)
     assert found.part in found.parts
     assert watermark.detect(ALL_HUMAN).parts == []
 

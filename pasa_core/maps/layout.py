@@ -1,10 +1,14 @@
-"""A dozen named regions of the map, which give `fine`'s thousands of clusters their colours."""
+"""Where the page draws each cluster, and a dozen named regions that give them their colours."""
+
+import warnings
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 
 REGIONS = 12
+STRIP = 0.13  # of the width
 THEMES = {
     "small words": "which would very these each too maybe how what but because also",
     "names & places": "john mary france london italy henry paris spanish india texas david roman",
@@ -22,19 +26,35 @@ THEMES = {
 }
 
 
-def name_regions(layout: np.ndarray, cluster_of: dict[str, int]) -> tuple[np.ndarray, list[str]]:
-    """Each cluster's region, and the regions' names: each takes the theme whose sample words it holds most of.
+def _filling(points: np.ndarray) -> np.ndarray:
+    """[point, xy], stretched over the unit square. A few outliers must not squash the rest."""
+    low, high = np.percentile(points, [0.5, 99.5], axis=0)
+    return ((points - low) / np.maximum(high - low, 1e-9)).clip(0, 1)
 
-    `layout` is [cluster, xy], and `cluster_of` holds the whole words. Clusters with none form the last region.
-    """
-    whole = np.isin(np.arange(len(layout)), list(cluster_of.values()))
-    count = min(REGIONS - 1, whole.sum())
-    regions, held = np.full(len(layout), count), np.zeros((count, len(THEMES)))
+
+def lay_out(centres: np.ndarray, is_everyday: np.ndarray) -> np.ndarray:
+    """[cluster, xy]: everyday clusters by UMAP, and the others in a strip beside them."""
+    layout = _filling(PCA(2, random_state=0).fit_transform(centres)) * [STRIP * 0.7, 1]
+    with warnings.catch_warnings(action="ignore"):  # about TensorFlow, and about the seed costing parallelism
+        from umap import UMAP
+
+        umap = UMAP(min_dist=0.3, metric="cosine", init="pca", random_state=0)
+        if is_everyday.sum() > umap.n_neighbors:
+            layout[is_everyday] = _filling(umap.fit_transform(centres[is_everyday])) * [1 - STRIP, 1] + [STRIP, 0]
+    return layout
+
+
+def name_regions(
+    layout: np.ndarray, is_everyday: np.ndarray, cluster_of: dict[str, int]
+) -> tuple[np.ndarray, list[str]]:
+    """Each cluster's region, and the regions' names: each takes the theme whose sample words it holds most of."""
+    count = min(REGIONS - 1, is_everyday.sum())
+    regions, held = np.full(len(layout), count), np.zeros((count + 1, len(THEMES)))
     if count:
-        regions[whole] = KMeans(count, n_init=4, random_state=0).fit_predict(layout[whole])
+        regions[is_everyday] = KMeans(count, n_init=4, random_state=0).fit_predict(layout[is_everyday])
     for theme, words in enumerate(THEMES.values()):
         for word in cluster_of.keys() & words.split():
             held[regions[cluster_of[word]], theme] += 1
-    pairs = zip(*linear_sum_assignment(held, maximize=True), strict=True)
+    pairs = zip(*linear_sum_assignment(held[:count], maximize=True), strict=True)
     names = [list(THEMES)[theme] if held[region, theme] else "other words" for region, theme in pairs]
-    return regions, names + ["word pieces"] * (not whole.all())
+    return regions, names + ["rare pieces"] * (not is_everyday.all())

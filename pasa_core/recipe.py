@@ -77,16 +77,14 @@ class Recipe:
 
     def profile(self, *, build: bool) -> Profile:
         """Builds differ between machines, so only marking may `build` a missing map. Detection uses what there is."""
-        if self._profile:
+        if self._profile and (not build or self._profile.map.size == self._sizes[0]):  # else it has only an earlier map
             return self._profile
         maps = self._maps or self._find_maps(build)
         surrogate = self.surrogate(maps[0]) if self.scheme.needs_surrogate else None
         schemes = [own.scheme for own in self._stored.candidates] if self._stored else map(self._scheme_for, maps)
         current, *earlier = (Profile(scheme, own, surrogate) for scheme, own in zip(schemes, maps, strict=True))
-        profile = replace(current, earlier=tuple(earlier))
-        if current.map.size == self._sizes[0]:  # or else there is only an earlier map, and marking has yet to build one
-            self._profile = profile
-        return profile
+        self._profile = replace(current, earlier=tuple(earlier))
+        return self._profile
 
     def _find_maps(self, build: bool) -> list[ClusterMap]:
         size, *earlier_sizes = self._sizes

@@ -28,16 +28,13 @@ from .limits import (
 from .profile import Profile
 from .recipe import PathLike, Recipe
 from .result import Detection
-from .rewriting.marked_text import MarkedText, with_changes
+from .rewriting.marked_text import MarkedText
 from .schemes.base import Query, Scheme
 from .text.boilerplate import Boilerplate
 
 if TYPE_CHECKING:
     from .generation.loop import Completion
     from .generation.sampler import ClusterSampler
-
-BEYOND_DOUBT = 1e-3  # times the false-alarm rate
-MARK_STRENGTH = DEFAULT_FPR / 10  # what `mark` aims for, so that a small edit does not undo it
 
 
 class Watermark:
@@ -164,21 +161,8 @@ class Watermark:
     def for_batch(
         self, texts: Iterable[str], fpr: float = DEFAULT_FPR, recipients: Sequence[str] = ()
     ) -> Callable[[str], Detection]:
-        """`detect` for texts like these, which leaves out the wording that many of them share.
-
-        An unlucky key would flag all texts with one template together. Wording marked beyond doubt still counts.
-        """
-        boilerplate = Boilerplate(texts)
-
-        def detect(text: str) -> Detection:
-            whole = self.detect(text, fpr, recipients=recipients)
-            own_wording, shared_words = boilerplate.blank_out(text)
-            if not shared_words or whole.p_value <= fpr * BEYOND_DOUBT:
-                return whole
-            own = self.detect(own_wording, fpr, recipients=recipients)
-            return replace(own, shared_words=shared_words) if whole.watermarked or own.watermarked else whole
-
-        return detect
+        """`detect` for texts like these, which leaves out the wording that many of them share."""
+        return partial(Boilerplate(texts).detect, partial(self.detect, fpr=fpr, recipients=recipients))
 
     def _plain_p_value(self, text: str) -> float:
         """Without the assisted check, which would run a model at every step of a search."""
@@ -275,25 +259,13 @@ class Watermark:
         The result is a string with a list of `changes`. If the text cannot carry such a mark, this raises.
         """
         check_text("text", text, MAX_TEXT)
+        if STRONG not in self.scheme.modes:
+            raise PasaError(f"The {self.scheme.name} scheme cannot mark a text that already exists.")
         self.sampling(mode=STRONG, strength=strength)
-        profile, aim, needed = self.profile, strength or MARK_STRENGTH, strength or DEFAULT_FPR
-        self.keys(create=True)
-        if self._plain_p_value(text) <= aim:
-            return with_changes(text, [])
-        from .rewriting.marker import Marker
+        from .rewriting.marker import mark
 
-        evidence = partial(profile.scheme.evidence, profile.map, self.key)
-        marked = with_changes(text, [])
-        for attempt in Marker(text, evidence, lambda changed: self._plain_p_value(changed) <= aim).attempts():
-            marked = min(marked, attempt, key=self._plain_p_value)
-            if self._plain_p_value(marked) <= needed:
-                break
-        if (reached := self._plain_p_value(marked)) > needed:
-            raise PasaError(
-                f"This text cannot carry the mark: {len(marked.changes)} safe changes reach p = {reached:.2g}, and "
-                f"{needed:g} is needed. It takes 150 words or more of English prose, outside quotations and code."
-            )
-        return marked
+        evidence = partial(self.profile.scheme.evidence, self.profile.map, self.keys(create=True)[0])
+        return mark(text, evidence, self._plain_p_value, strength)
 
     def for_transformers(self) -> Any:
         """A `watermarking_config` for transformers' `generate` and `pipeline`."""

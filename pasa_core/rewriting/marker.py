@@ -7,6 +7,8 @@ from itertools import accumulate, islice
 
 import numpy as np
 
+from ..errors import PasaError
+from ..limits import DEFAULT_FPR
 from ..text.normalise import well_formed
 from ..text.sentences import passages, sentences
 from .entailment import means_the_same
@@ -20,6 +22,7 @@ PLANNED = 25  # the sub-key is chosen by what so many changes could give
 SUB_KEY_TRIES = 2
 PRICE, USUAL_COST = 0.2, 12  # of evidence, for each nat by which a substitute costs more than usual
 LEAST_GAIN = 0.7
+USUAL_AIM = DEFAULT_FPR / 10  # so that a small edit does not undo the mark
 
 Evidence = Callable[[str], np.ndarray]
 
@@ -81,3 +84,20 @@ class Marker:
         spans = [*islice(editable_words(self.text), MOST_WORDS)]
         for first in range(0, len(spans), WORDS_AT_ONCE):
             yield from self._attempts(spans[first : first + WORDS_AT_ONCE])
+
+
+def mark(text: str, evidence: Evidence, p_value: Callable[[str], float], strength: float | None) -> MarkedText:
+    """The first attempt that reaches the p-value `strength`, or by default is found at the default rate."""
+    aim, needed, best = strength or USUAL_AIM, strength or DEFAULT_FPR, with_changes(text, [])
+    if p_value(text) <= aim:
+        return best
+    for attempt in Marker(text, evidence, lambda changed: p_value(changed) <= aim).attempts():
+        best = min(best, attempt, key=p_value)
+        if p_value(best) <= needed:
+            break
+    if (reached := p_value(best)) > needed:
+        raise PasaError(
+            f"This text cannot carry the mark: {len(best.changes)} safe changes reach p = {reached:.2g}, and "
+            f"{needed:g} is needed. It takes 150 words or more of English prose, outside quotations and code."
+        )
+    return best

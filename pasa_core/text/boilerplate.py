@@ -1,12 +1,18 @@
-"""Wording that many texts of a batch share, such as a template or a footer."""
+"""Wording that many texts of a batch share, such as a template or a footer.
+
+An unlucky key would flag all texts with one template together, so such wording must not decide their verdicts.
+"""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from ..result import Detection
 from .normalise import WORD
 
 RUN = 6  # words
 FEWEST_TEXTS, LEAST_SHARE = 4, 0.02  # of the distinct texts, which have to hold a run
+BEYOND_DOUBT = 1e-3  # times the false-alarm rate: so strong a mark counts even in shared wording
 LEARNT_FROM = 2000  # words at each end of a text, which keeps memory bounded
 
 
@@ -33,3 +39,12 @@ class Boilerplate:
             start, end = words[index].span()
             letters[start:end] = " " * (end - start)
         return "".join(letters), len(shared)
+
+    def detect(self, detect: Callable[[str], Detection], text: str) -> Detection:
+        """The verdict on the text's own wording. Where there is no mark either way, that on the whole text."""
+        whole = detect(text)
+        own_wording, shared_words = self.blank_out(text)
+        if not shared_words or whole.p_value <= whole.fpr * BEYOND_DOUBT:
+            return whole
+        own = detect(own_wording)
+        return replace(own, shared_words=shared_words) if whole.watermarked or own.watermarked else whole

@@ -5,6 +5,8 @@ import pytest
 from conftest import ALL_HUMAN, HUMAN, MARKED, SMALL_MODEL, pasa
 
 from pasa_lab.attacks import Attacker, edits
+from pasa_lab.evaluation import stealing
+from pasa_lab.evaluation.run import evaluate
 
 ATTACKER = Attacker(paraphraser=SMALL_MODEL)
 
@@ -52,6 +54,16 @@ def test_eval_writes_figures_and_a_self_contained_report(tmp_path, tiny_model):
     assert all(row["perplexity"][0] > 1 for row in results["quality"])
     assert results["settings"]["chat"]["tokens"] == 80
     assert "<script src=" not in (tmp_path / "report.html").read_text()
+
+
+def test_eval_checks_accuracy_and_stealing(tmp_path, toy_model, toy_profile, monkeypatch):
+    monkeypatch.setattr(stealing, "SIZES", (4,))
+    (tmp_path / "map.npz").write_bytes(toy_profile.map.to_bytes())
+    options = {"chat_model": toy_model, "cluster_map": tmp_path / "map.npz", "methods": ["unmarked-defaults", "fine"]}
+    results = evaluate("accuracy", "stealing", out=tmp_path, batch=100, **options)
+    assert [row["kind"] for row in results["accuracy"] if "difference" in row] == ["facts", "arithmetic", "format"]
+    assert [row["answers"] for row in results["stealing"]] == [4]
+    assert "Key stealing" in (tmp_path / "report.html").read_text()
 
 
 def test_calibrate_counts_flagged_texts_by_genre(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from pasa_core import PasaError, Profile, Watermark
 from pasa_core.backends.hub import load_tokenizer
 from pasa_core.maps import builder as map_builder
 from pasa_core.maps.cluster_map import ClusterMap
-from pasa_core.storage import ASSETS, maps_folder
+from pasa_core.maps.files import map_name
+from pasa_core.schemes import Fine
+from pasa_core.storage import ASSETS, maps_folder, write_whole
 
 GPT2 = "openai-community/gpt2"
 
@@ -52,6 +55,21 @@ def test_any_model_gets_a_map_on_first_use(model, sentencepiece_model, monkeypat
         "detect", "-", "--profile", tmp_path / "profile.json", stdin=completions[0].text, XDG_DATA_HOME=tmp_path
     )
     assert elsewhere.stdout.startswith("Watermark found")
+
+
+def test_a_users_map_from_the_first_release_is_still_tried(toy_profile, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setattr(Fine, "earlier_sizes", (200,))
+    monkeypatch.setattr(Fine, "default_size", 100)
+    old, model = replace(toy_profile.map, format=1), toy_profile.map.tokenizer.name
+    write_whole(maps_folder() / map_name(model, "fine", 200), old.to_bytes())
+    writer = Watermark(profile=Profile(Fine(sub_keys=16), old))
+    *_, (older,) = writer.completions(["We"], max_tokens=300, seed=0, may_stop=False)
+    watermark = Watermark(model=model)
+    before = watermark.detect(older.text)
+    assert watermark.profile.map.size == 100  # marking builds the new one
+    after = watermark.detect(older.text)
+    assert (before.watermarked, after.score, after.p_value) == (True, before.score, pytest.approx(2 * before.p_value))
 
 
 def test_paper_takes_a_wider_output_layer(sentencepiece_model):

@@ -38,6 +38,11 @@ def test_own_objects_reach_the_results_and_the_charts(run):
     assert {line["name"].split()[0] for line in chart["data"]} == {"my-scheme", "my-list"}
 
 
+@pytest.mark.parametrize("peer", ["kgw-beams", "gumbel-beams"])
+def test_a_peer_with_beams_finds_its_mark(run, peer):
+    assert run(methods=[peer], cluster_map=None, max_tokens=40)["cells"][0]["evidence"] > 2
+
+
 def test_clean_changes_nothing_anywhere_in_a_chain(run):
     cells = run(attacks=["delete-30", "delete-30+clean", "clean+delete-30"])["cells"]
     assert len(cells) == 3

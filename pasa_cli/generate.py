@@ -58,15 +58,16 @@ def generate(
         fresh, shown = completion.text[len(shown) :], max(completion.text, shown, key=len)
         print(printable(fresh) if sys.stdout.isatty() else fresh, end="", flush=True)
     print()
-    if watermark and (warning := _faintness(marker, completion, strength)):
+    if watermark and (warning := _faintness(marker, completion, options)):
         complain(warning)
 
 
-def _faintness(marker: Watermark, completion: "Completion", strength: float | None) -> str | None:
+def _faintness(marker: Watermark, completion: "Completion", options: dict[str, Any]) -> str | None:
     """Why the text falls short, if a check that needs no model shows that it does."""
     if marker.needs_surrogate:
         return None
-    found = marker.detect(completion.text)
+    strength, recipient = options["strength"], options["recipient"]
+    found = marker.detect(completion.text, recipients=[recipient] if recipient else [])
     if not found.watermarked and not (strength and found.p_value <= strength):
         return f"This text is marked too faintly to be detected. {completion.why_faint}"
     if strength and found.p_value > strength:
@@ -96,7 +97,7 @@ def _write_many(
         *_, completions = marker.completions([row.fields[field] for row in some], seed=seed, **options)
         for row, completion in zip(some, completions, strict=True):
             print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False, default=str), flush=True)
-            if options["watermark"] and (warning := _faintness(marker, completion, options["strength"])):
+            if options["watermark"] and (warning := _faintness(marker, completion, options)):
                 complain(f"{row.place}: {warning}")
         seed = None if seed is None else seed + 1
     batch.finish()

@@ -12,7 +12,7 @@ _PEERS = (
     SynthID(),
     Gumbel("gumbel-s1"),
     Gumbel("gumbel-s16", sub_keys=16),
-    # These three spend about as much likelihood as strong marking, on the design prompts.
+    # These three were set on the design prompts, to spend about as much likelihood as default sampling.
     GreenList("kgw-matched", bias=4.0),
     GreenList("kgw-beams", search_bonus=3.3),
     Gumbel("gumbel-beams", search_bonus=1.08),

@@ -6,13 +6,18 @@ from ..attacks import Attacker
 from . import public_data
 
 NAME = "published"
-OURS, CHEAP = ["fine-strong", "fine"], ["clean", "first-25", "synonyms-100"]
+PEERS, CHEAP = ["kgw-beams", "kgw-matched"], ["clean", "first-25", "synonyms-100", "replace-50"]
 # Each experiment, the number of texts in a cell, and what replaces its lists.
 RUNS: tuple[tuple[str, int, dict[str, Any]], ...] = (
-    ("rewording", 100, {"methods": OURS}),
+    ("rewording", 100, {"methods": ["fine-strong"]}),
+    ("rewording", 100, {"methods": ["fine"], "attacks": [*CHEAP, "short"]}),
+    ("rewording", 32, {"methods": PEERS, "attacks": CHEAP}),
+    ("rewording", 32, {"methods": ["kgw-beams", "fine"], "attacks": ["paraphrase-50"]}),
     ("gates", 100, {}),
+    ("gates", 32, {"methods": PEERS}),
     ("accuracy", 100, {"methods": ["unmarked-defaults", "fine-strong"]}),
-    ("stealing", 500, {}),
+    ("stealing", 500, {"methods": ["unmarked-defaults", "fine-strong"]}),
+    ("stealing", 250, {"methods": ["fine"]}),
 )
 
 

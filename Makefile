@@ -11,7 +11,7 @@ test: .venv/dev-ready
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 quick: .venv/dev-ready
-	HF_HUB_OFFLINE=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/unit tests/statistical/test_distortion.py $(ARGS)
+	HF_HUB_OFFLINE=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 tests/unit tests/statistical/test_distortion.py $(ARGS)
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .

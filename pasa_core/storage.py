@@ -21,6 +21,11 @@ def maps_folder() -> Path:
     return platformdirs.user_data_path("pasa", appauthor=False) / "maps"
 
 
+def decoders_folder() -> Path:
+    """Models converted to eight bits, which can be made again."""
+    return platformdirs.user_cache_path("pasa", appauthor=False) / "decoders"
+
+
 def write_whole(path: Path, data: bytes, *, replace: bool = True, private: bool = False) -> None:
     """Write `path` in one atomic step. Without `replace`, the first writer wins and later ones change nothing."""
     with resources_explained():

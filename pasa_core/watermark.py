@@ -5,12 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from .backends.chat import Prompt, conversation
+from .backends.devices import check_device
+from .backends.models import LanguageModel, load_model
 from .candidates import Candidate, best_candidate, likeliest_recipient, own_candidates
 from .errors import PasaError
+from .generation.completion import Completion
+from .generation.loop import Writer, decode
+from .generation.sampler import ClusterSampler, PlainSampler, SampleWriter, row_generators
+from .generation.search import SearchWriter
 from .generation.settings import STRONG, Sampling
 from .keyring import NO_KEY, own_keys
 from .keys import Key
@@ -21,7 +28,6 @@ from .limits import (
     MAX_TEXT,
     check_fpr,
     check_number,
-    check_prompt,
     check_seed,
     check_text,
 )
@@ -32,10 +38,6 @@ from .rewriting.marked_text import MarkedText
 from .schemes.base import Query, Scheme
 from .text.boilerplate import Boilerplate
 
-if TYPE_CHECKING:
-    from .generation.loop import Completion
-    from .generation.sampler import ClusterSampler
-
 
 class Watermark:
     """A key, a scheme and a model. It pickles, key included, and threads can share it.
@@ -44,7 +46,7 @@ class Watermark:
     `settings` are that scheme's: `sub_keys` for "fine", the default; `alpha` and `window` for "paper". `model` is a
     hub name or a folder. `clusters` (K) or a `cluster_map` file chooses the map. A `profile` stands in for all but key
     and model. `assisted` makes `fine`'s detection slower and more sensitive. It reads the text with the `surrogate`
-    model, as `paper` always does.
+    model, as `paper` always does. The `device`, such as "cpu", "cuda" or "mps", is for writing and marking.
     """
 
     def __init__(
@@ -58,8 +60,11 @@ class Watermark:
         cluster_map: PathLike | None = None,
         surrogate: PathLike | None = None,
         assisted: bool = False,
+        device: str | None = None,
         **settings: float | None,
     ) -> None:
+        check_device(device)
+        self.device = device
         given = {name: value for name, value in settings.items() if value is not None}
         self._recipe = Recipe(scheme, model, profile, clusters, cluster_map, surrogate, assisted, given)
         self.scheme, self.model = self._recipe.scheme, self._recipe.model
@@ -169,12 +174,10 @@ class Watermark:
         candidates = own_candidates(self.profile, self.keys())
         return math.exp(best_candidate(candidates, Query(text, DEFAULT_FPR, False, None))[1].log_p)
 
-    def sampler(self, rngs: Sequence[np.random.Generator]) -> "ClusterSampler":
-        """Marks as many texts as there are generators of ordinary randomness."""
-        from .generation.sampler import ClusterSampler
-
+    def sampler(self, rng: np.random.Generator) -> ClusterSampler:
+        """Marks one text exactly. `rng` is its ordinary randomness."""
         profile, (key, *_) = self.profile, self.keys(create=True)
-        return ClusterSampler(profile.map, [profile.scheme.picker(profile.map, key, rng) for rng in rngs])
+        return ClusterSampler(profile.map, profile.scheme.picker(profile.map, key, rng))
 
     def sampling(self, *, watermark: bool = True, **options: Any) -> Sampling:
         """The scheme's defaults, changed by the options that are not None."""
@@ -190,51 +193,59 @@ class Watermark:
             raise PasaError(f"At temperature 0 there is no choice to hide an exact mark in. Raise it{advice}.")
         return settings
 
-    def completions(
+    def language_model(self) -> LanguageModel:
+        return load_model(self.model, self.device)
+
+    def writers(
         self,
-        prompts: Sequence[str],
+        prompts: Sequence[Prompt],
         *,
+        system: str | None = None,
         seed: int | None = None,
         watermark: bool = True,
         recipient: str | None = None,
         **sampling: Any,
-    ) -> Iterator[list["Completion"]]:
-        """Write on all prompts at once, yielding the growing completions after each token."""
+    ) -> list[Writer]:
+        """For each prompt, what chooses its tokens in the decoding loop. Bad options are refused here."""
         settings = self.sampling(watermark=watermark, **sampling)
         check_seed(seed)
         for prompt in prompts:
-            check_prompt(prompt)
-        writer = self
+            conversation(prompt, system)
+        marker = self
         if recipient is not None:
             if not watermark:
                 raise PasaError("Unmarked text cannot be marked for a `recipient`.")
-            writer = self.with_key(self.keys(create=True)[0].for_recipient(*self._recipients([recipient])))
-        from .backends.models import load_model
-        from .generation.loop import decode
-        from .generation.sampler import PlainSampler, row_generators
-        from .generation.search import search
-
-        rngs = row_generators(seed, len(prompts))
+            marker = self.with_key(self.keys(create=True)[0].for_recipient(*self._recipients([recipient])))
         profile = self.profile if watermark else None  # a missing map is built before the model takes up memory
-        model = load_model(self.model)
-        encoded = [model.encode_prompt(prompt) for prompt in prompts]
-        if profile and settings.mode == STRONG:
-            guides = [profile.scheme.guide(profile.map, writer.keys(create=True)[0], rng) for rng in rngs]
-            return search(model, encoded, settings, guides, self._plain_p_value)
-        return decode(model, encoded, settings, writer.sampler(rngs) if profile else PlainSampler(rngs))
+        model = self.language_model()
 
-    def stream(self, prompt: str, **options: Any) -> Iterator[str]:
+        def writer(prompt: Prompt, rng: np.random.Generator) -> Writer:
+            tokens = model.encode_prompt(prompt, system)
+            if profile and settings.mode == STRONG:
+                guide = profile.scheme.guide(profile.map, marker.keys(create=True)[0], rng)
+                return SearchWriter(model, tokens, settings, guide, self._plain_p_value)
+            return SampleWriter(model, tokens, settings, marker.sampler(rng) if profile else PlainSampler(rng))
+
+        return [*map(writer, prompts, row_generators(seed, len(prompts)))]
+
+    def completions(self, prompts: Sequence[Prompt], **options: Any) -> Iterator[list[Completion]]:
+        """Write on all prompts at once, yielding the growing completions after each step."""
+        return decode(self.writers(prompts, **options))
+
+    def stream(self, prompt: Prompt, **options: Any) -> Iterator[str]:
         """The continuation so far, after each token. It takes `generate`'s options; to stop, stop iterating."""
         return (completion.text for (completion,) in self.completions([prompt], **options))
 
     def generate(
         self,
-        prompt: str,
+        prompt: Prompt,
         max_tokens: int | None = None,
         temperature: float | None = None,
         top_p: float | None = None,
         seed: int | None = None,
         *,
+        system: str | None = None,
+        stop: str | Sequence[str] | None = None,
         top_k: int | None = None,
         watermark: bool = True,
         mode: str | None = None,
@@ -244,12 +255,14 @@ class Watermark:
     ) -> str:
         """The continuation alone. What is left out takes the scheme's default.
 
-        The `mode` "exact" keeps the model's distribution. "strong" searches, with `beams` rival texts, for wording
-        that survives rewriting; given a p-value as `strength`, only for as long as that needs. A text for
-        a `recipient` can be traced to them.
+        The prompt is a string, or a list of messages that each have a `role` and a `content`. The text ends before the
+        first of the `stop` strings. The `mode` "exact" keeps the model's distribution. "strong" searches, with `beams`
+        rival texts, for wording that survives rewriting; given a p-value as `strength`, only for as long as that
+        needs. A text for a `recipient` can be traced to them.
         """
         sampling: dict[str, Any] = {"mode": mode, "strength": strength, "beams": beams, "recipient": recipient}
         sampling |= {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p, "top_k": top_k}
+        sampling |= {"system": system, "stop": stop}
         *_, (completion,) = self.completions([prompt], seed=seed, watermark=watermark, **sampling)
         return completion.text
 
@@ -265,7 +278,7 @@ class Watermark:
         from .rewriting.marker import mark
 
         evidence = partial(self.profile.scheme.evidence, self.profile.map, self.keys(create=True)[0])
-        return mark(text, evidence, self._plain_p_value, strength)
+        return mark(text, evidence, self._plain_p_value, strength, self.device)
 
     def for_transformers(self) -> Any:
         """A `watermarking_config` for transformers' `generate` and `pipeline`."""

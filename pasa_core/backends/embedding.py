@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from ..progress import track
 from .hub import pretrained
-from .models import load_weights
+from .weights import load_weights
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH_TOKENS = 4096

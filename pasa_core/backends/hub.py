@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ PINNED = {
     DEFAULT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     DEFAULT_SURROGATE: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
 }
+LOADING = threading.RLock()  # transformers changes process-wide state while it loads a model
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def _advice(name: str, error: BaseException) -> str:
     from huggingface_hub import errors
 
     cause: BaseException | None = error
+    is_offline = False
     while cause:
         if isinstance(cause, errors.GatedRepoError):
             return f"{name} is gated. Accept its licence at huggingface.co/{name}, then run `hf auth login`."
@@ -66,12 +69,18 @@ def _advice(name: str, error: BaseException) -> str:
             return (
                 f"{name} is neither a folder nor a model on the hub. Check the name; if private, run `hf auth login`."
             )
-        if isinstance(cause, errors.LocalEntryNotFoundError | errors.OfflineModeIsEnabled):
+        if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code in (401, 403):
             return (
-                f"{name} is not downloaded, and the hub is out of reach or does not offer it. "
-                "Check the name and the connection, or give a folder that holds the model."
+                f"The hub refuses access to {name} ({cause.response.status_code}). It may be gated or private: accept "
+                "its licence, and run `hf auth login` with a token that may read it."
             )
+        is_offline |= isinstance(cause, errors.LocalEntryNotFoundError | errors.OfflineModeIsEnabled)
         cause = cause.__cause__
+    if is_offline:
+        return (
+            f"{name} is not downloaded, and the hub is out of reach. "
+            "Check the name and the connection, or give a folder that holds the model."
+        )
     reason = str(error).strip().partition("\n")[0][:200]
     return f"Cannot load {name}: {reason} (PASA needs safetensors weights and runs no code from the hub.)"
 
@@ -104,6 +113,16 @@ def _file(name: str, revision: str | None, filename: str) -> Path | None:
         return Path(hf_hub_download(name, filename, revision=revision))
     except errors.RemoteEntryNotFoundError:
         return None
+
+
+def commit(name: str) -> str | None:
+    """The hub revision that the name stands for now; None for a folder."""
+    if name in PINNED or Path(name).is_dir():
+        return PINNED.get(name)
+    with loading(name):
+        if not (config := _file(name, None, "config.json")):
+            raise PasaError(f"{name} has no config.json, so it is no transformers model.")
+    return config.parent.name  # the cache names a snapshot by its commit
 
 
 def _prepare(tokenizer: Tokenizer) -> str:
@@ -148,4 +167,4 @@ def _load_tokenizer(name: str, revision: str | None) -> tuple[Tokenizer, Source]
     fingerprint = _prepare(tokenizer)
     if Path(name).is_dir() or not file:
         return tokenizer, Source(str(Path(name).resolve()), None, fingerprint)
-    return tokenizer, Source(name, file.parent.name, fingerprint)  # the cache names a snapshot by its commit
+    return tokenizer, Source(name, file.parent.name, fingerprint)

@@ -1,71 +1,61 @@
-"""A causal language model with its tokenizer, and how any model's weights are loaded."""
+"""A causal language model with its tokenizer. A Llama-shaped one on the CPU needs neither torch nor transformers."""
 
 import os
-import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-import torch
-from torch import Tensor
-from transformers import AutoModelForCausalLM, AutoTokenizer
+import numpy as np
+from scipy.special import log_softmax
 
 from ..errors import PasaError
-from ..progress import Download
-from ..text.normalise import well_formed
-from .batch import Batch, TransformersBatch
-from .hub import pretrained
-from .llama.batch import LlamaBatch, all_logits
-from .llama.model import Llama, supports
-
-LOADING = threading.RLock()  # transformers changes process-wide state while it loads a model
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def load_weights(loader: Any, name: str, revision: str | None = None, **options: Any) -> Any:
-    with LOADING:
-        return pretrained(loader, name, revision, tqdm_class=Download, **options).eval().requires_grad_(False)
-
-
-@lru_cache(2)
-def load_pair(loader: Any, name: str) -> tuple[Any, Any]:
-    """The tokenizer and the float32 weights of an encoder or an encoder-decoder model."""
-    return pretrained(AutoTokenizer, name), load_weights(loader, name, dtype=torch.float32).to(best_device())
-
-
-def context_length(config: Any) -> int:
-    return getattr(config.get_text_config(), "max_position_embeddings", None) or 1 << 20
+from .batch import Batch
+from .chat import Prompt, conversation, render
+from .description import Description
+from .devices import CPU, choose_device
+from .hub import LOADING
+from .llama.batch import LlamaBatch
+from .llama.files import load_decoder
 
 
 class LanguageModel:
-    """Weights and tokenizer. It holds no state of a generation, so threads can share it."""
+    """It holds no state of a generation, so threads can share it."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.tokenizer = pretrained(AutoTokenizer, name)
-        self.network = load_weights(AutoModelForCausalLM, name, dtype="auto").to(best_device())
-        self.vocabulary = len(self.tokenizer)
-        self.context = context_length(self.network.config)
-        ends = self.network.generation_config.eos_token_id
-        self.end_tokens = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id} - {None}
-        may_round = self.network.device.type == "cpu" and not os.environ.get("PASA_FULL_PRECISION")
-        self.quantized = Llama(self.network) if may_round and supports(self.network.config) else None
+    def __init__(self, name: str, device: str) -> None:
+        self.name, self.device = name, device
+        may_round = device == CPU and not os.environ.get("PASA_FULL_PRECISION")
+        self.decoder = load_decoder(name) if may_round else None
+        self.about = self.decoder.about if self.decoder else Description.of(name, self.network)
+        self.tokenizer, self.context = self.about.tokenizer, self.about.context
+        self.end_tokens = set(self.about.end_tokens)
+        self.vocabulary = self.tokenizer.get_vocab_size()
+        self._anchor = self.encode("a")[-1:]
 
-    def usable_logits(self, batch: Batch, *, may_stop: bool = True) -> Tensor:
-        """[row, vocabulary]. The output layer may be wider, but its spare ids spell nothing."""
-        if not may_stop:
-            batch.logits[:, list(self.end_tokens)] = -torch.inf
-        return batch.logits[:, : self.vocabulary]
+    @cached_property
+    def network(self) -> Any:
+        """transformers' own, at the checkpoint's precision."""
+        from .transformers_batch import load_network
 
-    def encode_prompt(self, prompt: str) -> list[int]:
+        return load_network(self.name).to(self.device)
+
+    @property
+    def is_chat(self) -> bool:
+        return bool(self.about.chat_template)
+
+    def encode(self, text: str, *, as_opening: bool = False) -> list[int]:
+        """An opening gets the start token, if the model has one."""
+        return self.tokenizer.encode(text, add_special_tokens=as_opening).ids
+
+    def encode_prompt(self, prompt: Prompt, system: str | None = None) -> list[int]:
         """A chat model answers the prompt; a base model continues it."""
-        if not self.tokenizer.chat_template:
-            return self.tokenizer(well_formed(prompt)).input_ids
-        chat = [{"role": "user", "content": well_formed(prompt)}]
-        return self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=True)["input_ids"]
+        messages = conversation(prompt, system)
+        if self.is_chat:
+            return self.encode(render(self.about.chat_template, messages, self.about.special_tokens))
+        if len(messages) > 1:
+            raise PasaError(f"{self.name} is a base model, which continues one text. A conversation needs a chat model.")
+        if not (tokens := self.encode(messages[0]["content"], as_opening=True)):
+            raise PasaError(f"The tokenizer of {self.name} reads nothing in this prompt.")
+        return tokens
 
     def check_room(self, prompt: Sequence[int], new_tokens: int) -> None:
         if len(prompt) + new_tokens > self.context:
@@ -75,26 +65,46 @@ class LanguageModel:
             )
 
     def text(self, tokens: Sequence[int]) -> str:
-        """The tokens as written, less a character whose last bytes have not come yet."""
-        return self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=True).rstrip("\ufffd")
+        """The tokens as written, less a character whose last bytes have not come yet.
 
-    def start(self, prompts: Sequence[Sequence[int]]) -> Batch:
-        return LlamaBatch(self.quantized, prompts) if self.quantized else TransformersBatch(self.network, prompts)
+        A SentencePiece tokenizer drops a text's first space, which a continuation needs: it is decoded after a word.
+        """
+        before = [] if self.is_chat else self._anchor
+        return self.tokenizer.decode([*before, *tokens])[len(self.tokenizer.decode(before)) :].rstrip("\ufffd")
 
-    @torch.inference_mode()
-    def surprisal(self, prompt: Sequence[int], tokens: Sequence[int]) -> Tensor:
+    def batch(self) -> Batch:
+        """An empty one."""
+        if self.decoder:
+            return LlamaBatch(self.decoder)
+        from .transformers_batch import batch_for
+
+        return batch_for(self.network)
+
+    def usable_logits(self, logits: np.ndarray, *, may_stop: bool = True) -> np.ndarray:
+        """[row, vocabulary], with 0 as each row's highest. The output layer's spare ids spell nothing."""
+        logits = logits[:, : self.vocabulary]
+        if not may_stop:
+            logits[:, [token for token in self.end_tokens if token < logits.shape[1]]] = -np.inf
+        if not np.isfinite(highest := logits.max(1, keepdims=True)).all():
+            raise PasaError(f"{self.name} put out numbers that are not finite. Its weights or their precision are off.")
+        with np.errstate(over="ignore"):
+            return logits - highest
+
+    def surprisal(self, prompt: Sequence[int], tokens: Sequence[int]) -> np.ndarray:
         """[token]: −log of each token's probability after the prompt, at temperature 1."""
-        inputs, first = [*prompt, *tokens[:-1]], len(prompt) - 1
-        if self.quantized:
-            logits = all_logits(self.quantized, inputs, first)
+        inputs = [*prompt, *tokens[:-1]]
+        if self.decoder:
+            logits = self.decoder.read(inputs, len(tokens))[0]
         else:
-            logits = self.network(torch.tensor([inputs], device=self.network.device)).logits[0, first:].float().cpu()
-        return torch.nn.functional.cross_entropy(logits, torch.tensor(tokens), reduction="none")
+            from .transformers_batch import all_logits
+
+            logits = all_logits(self.network, inputs)[-len(tokens) :]
+        return -log_softmax(logits, 1)[range(len(tokens)), tokens]
 
 
 _recent_models = lru_cache(2)(LanguageModel)
 
 
-def load_model(name: str) -> LanguageModel:
+def load_model(name: str, device: str | None = None) -> LanguageModel:
     with LOADING:
-        return _recent_models(name)
+        return _recent_models(name, choose_device(device))

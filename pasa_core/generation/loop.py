@@ -1,66 +1,50 @@
-"""The decoding loop that the app, the command line and the experiments share."""
+"""The decoding loop that Python, the command line, the server and the experiments share."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol
 
-import torch
+import numpy as np
 
+from ..backends.batch import Move
 from ..backends.models import LanguageModel
 from ..errors import resources_explained
-from .sampler import Sampler, distribution
-from .settings import Sampling
-
-PREDICTABLE = 0.6  # nats a token
-BRIEF = 32  # tokens
+from .completion import Completion
 
 
-@dataclass
-class Completion:
-    """A continuation so far."""
+class Writer(Protocol):
+    """Chooses the tokens of one text."""
 
-    model: LanguageModel = field(repr=False)
-    tokens: list[int] = field(default_factory=list)
-    surprisal: float = 0.0  # nats: how much choice the model had, which bounds the evidence
-    ended: bool = False  # by the model itself, rather than by the length
+    completion: Completion
+
+    def step(self, logits: np.ndarray) -> Move | None:
+        """From its rows' usable logits [row, vocabulary] to its next rows; None once the text is done."""
+
+
+class Loop:
+    """Texts that share the model's steps. Each may join or leave between any two."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self.model, self.batch = model, model.batch()
+        self.moves: dict[Writer, Move | None] = {}
 
     @property
-    def text(self) -> str:
-        return self.model.text(self.tokens)
+    def going(self) -> list[Writer]:
+        return [writer for writer, move in self.moves.items() if move]
 
-    @property
-    def why_faint(self) -> str:
-        """Why this text, if it goes undetected, carries so little evidence."""
-        count = len(self.tokens)
-        if count >= BRIEF and self.surprisal < PREDICTABLE * count:
-            return (
-                "The mark hides in the model's free choices, and here it had few: nearly every word was predictable "
-                f"({self.surprisal / count:.2f} nats a token). Ask an open question, or raise the temperature."
-            )
-        return f"Evidence builds up word by word, and {count} tokens gave too little. Ask for a longer answer."
+    def step(self, joining: Sequence[Writer] = (), leaving: Collection[Writer] = ()) -> None:
+        self.moves |= {writer: None for writer in leaving if writer in self.moves}
+        with resources_explained():
+            logits = self.batch.step([*self.moves.values()], [writer.completion.prompt for writer in joining])
+        self.moves = {
+            writer: writer.step(self.model.usable_logits(own, may_stop=writer.completion.sampling.may_stop))
+            for writer, own in zip([*self.going, *joining], logits, strict=True)
+        }
 
 
-@torch.inference_mode()
-def decode(
-    model: LanguageModel, prompts: Sequence[Sequence[int]], sampling: Sampling, sampler: Sampler
-) -> Iterator[list[Completion]]:
-    """Yield the same completions after every token. To stop, stop iterating."""
-    model.check_room(max(prompts, key=len), sampling.max_tokens)
-    completions = [Completion(model) for _ in prompts]
-    rows = list(range(len(prompts)))
-    with resources_explained():
-        batch = model.start(prompts)
-        for step in range(1, sampling.max_tokens + 1):
-            q = distribution(model.usable_logits(batch, may_stop=sampling.may_stop), sampling)
-            tokens = sampler(q, rows)
-            for row, token, chance in zip(rows, tokens, q[range(len(rows)), tokens].tolist(), strict=True):
-                completions[row].ended = token in model.end_tokens
-                if not completions[row].ended:
-                    completions[row].tokens.append(token)
-                    completions[row].surprisal -= math.log(chance)
-            yield completions
-            going = [place for place, row in enumerate(rows) if not completions[row].ended]
-            if not going or step == sampling.max_tokens:
-                return
-            rows = [rows[place] for place in going]
-            batch.step(going, [tokens[place] for place in going])
+def decode(writers: Sequence[Writer]) -> Iterator[list[Completion]]:
+    """Yield the writers' completions after every step. To stop, stop iterating."""
+    loop, joining = Loop(writers[0].completion.model), writers
+    while joining or loop.going:
+        loop.step(joining)
+        joining = ()
+        yield [writer.completion for writer in writers]

@@ -1,20 +1,18 @@
 """From logits to a token: the key picks a cluster, and ordinary randomness picks inside it."""
 
-from collections.abc import Sequence
-from typing import Protocol
+import math
+from collections.abc import Callable
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from ..backends.batch import Move
+from ..backends.models import LanguageModel
 from ..maps.cluster_map import ClusterMap
+from .completion import Completion
 from .picker import Picker
 from .settings import Sampling
 
-
-class Sampler(Protocol):
-    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
-        """A token for each distribution in `q` [row, vocabulary]. `rows` names the texts that are still going."""
+Sampler = Callable[[np.ndarray, np.ndarray], int]  # from the possible tokens and their chances to the place of one
 
 
 def row_generators(seed: int | None, rows: int) -> list[np.random.Generator]:
@@ -22,66 +20,55 @@ def row_generators(seed: int | None, rows: int) -> list[np.random.Generator]:
     return np.random.default_rng(seed).spawn(rows)
 
 
-def distribution(logits: Tensor, sampling: Sampling) -> Tensor:
-    """Q [row, vocabulary], after temperature, top-k and top-p."""
-    width = logits.shape[1]
+def distribution(logits: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
+    """The possible tokens and their chances Q, after temperature, top-k and top-p. The highest logit is 0."""
     if sampling.is_greedy:
-        return torch.zeros_like(logits).scatter_(1, logits.argmax(1, keepdim=True), 1.0)
-    if 0 < sampling.top_k < width:
-        logits = logits.masked_fill(logits < logits.topk(sampling.top_k).values[:, -1:], -torch.inf)
-    q = (logits / sampling.temperature).softmax(1)
-    if sampling.top_p == 1:
-        return q
-    for count in (128, 2048, width):  # a full sort is seldom needed
-        top, tokens = q.topk(min(count, width))
-        reached = top.cumsum(1)
-        if (reached[:, -1] >= sampling.top_p).all():
-            break
-    top.masked_fill_(reached - top >= sampling.top_p, 0)
-    return q.zero_().scatter_(1, tokens, top / top.sum(1, keepdim=True))
+        return logits.argmax(keepdims=True), np.ones(1)
+    weights = np.exp(logits.clip(-1e30) / sampling.temperature)
+    if 0 < sampling.top_k < len(logits):
+        weights[logits < np.partition(logits, -sampling.top_k)[-sampling.top_k]] = 0
+    total = weights.sum()
+    tokens = np.flatnonzero(weights > total * (1 - sampling.top_p) / len(weights))  # the rest add up to less than is cut
+    if sampling.top_p < 1:
+        tokens = tokens[np.argsort(-weights[tokens])]
+        tokens = tokens[: np.searchsorted(weights[tokens].cumsum(dtype=float), sampling.top_p * total) + 1]
+    chances = weights[tokens].astype(float)
+    return tokens, chances / chances.sum()
 
 
-def draw(weights: Tensor, rng: np.random.Generator, among: Tensor | None = None) -> Tensor:
-    """An index in proportion to `weights`, left on their device. A weight of zero is never drawn."""
-    possible = (weights.nonzero() if among is None else among.take(weights.take(among).nonzero())).view(-1)
-    if possible.numel() == 1:
-        return possible[0]
-    reached = weights.take(possible).cumsum(0)
-    return possible.take(torch.searchsorted(reached, reached[-1] * rng.random()))
+def draw(weights: np.ndarray, rng: np.random.Generator) -> int:
+    """A place, in proportion to `weights`. A weight of zero is never drawn."""
+    reached = np.cumsum(weights, dtype=float)
+    return int(np.searchsorted(reached, reached[-1] * (1 - rng.random())))
 
 
 class PlainSampler:
-    def __init__(self, rngs: Sequence[np.random.Generator]) -> None:
-        self.rngs = rngs
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng = rng
 
-    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
-        return torch.stack([draw(weights, self.rngs[row]) for weights, row in zip(q, rows, strict=True)]).tolist()
+    def __call__(self, tokens: np.ndarray, chances: np.ndarray) -> int:
+        return draw(chances, self.rng)
 
 
 class ClusterSampler:
-    """Only the cluster masses and the chosen tokens leave the model's device."""
+    def __init__(self, cluster_map: ClusterMap, picker: Picker) -> None:
+        self.map, self.picker = cluster_map, picker
 
-    def __init__(self, cluster_map: ClusterMap, pickers: Sequence[Picker]) -> None:
-        self.map = cluster_map
-        self.pickers = pickers
-        self.clusters = torch.empty(0)
-
-    def masses(self, q: Tensor) -> np.ndarray:
-        """Qf [row, cluster], from Q [row, vocabulary]."""
-        if len(self.clusters) != q.shape[1]:  # the first step tells the device and the output layer's width
-            self.clusters = torch.from_numpy(self.map.clusters_for(q.shape[1])).to(q.device)
-            sizes = self.clusters.bincount(minlength=self.map.states)
-            self.members = self.clusters.argsort(stable=True).split(sizes.tolist())
-        return cluster_masses(q, self.clusters, self.map.states)
-
-    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
-        tokens = []
-        for weights, masses, row in zip(q, self.masses(q), rows, strict=True):
-            picker = self.pickers[row]
-            tokens.append(draw(weights, picker.rng, self.members[picker.pick(masses)]))
-        return torch.stack(tokens).tolist()
+    def __call__(self, tokens: np.ndarray, chances: np.ndarray) -> int:
+        clusters = self.map.clusters_of(tokens)
+        picked = self.picker.pick(np.bincount(clusters, chances, self.map.states))
+        return draw(chances * (clusters == picked), self.picker.rng)
 
 
-def cluster_masses(q: Tensor, clusters: Tensor, count: int) -> np.ndarray:
-    """[row, count]: the sums of `q` [row, vocabulary] over `clusters` [vocabulary]."""
-    return q.new_zeros(len(q), count).scatter_add_(1, clusters.expand_as(q), q).cpu().numpy()
+class SampleWriter:
+    """A `Writer` that draws one token after another."""
+
+    def __init__(self, model: LanguageModel, prompt: list[int], sampling: Sampling, sampler: Sampler) -> None:
+        self.completion, self.sampler = Completion(model, prompt, sampling), sampler
+
+    def step(self, logits: np.ndarray) -> Move | None:
+        tokens, chances = distribution(logits[0], self.completion.sampling)
+        choice = self.sampler(tokens, chances)
+        self.completion.extend([token := int(tokens[choice])])
+        self.completion.surprisal -= math.log(chances[choice])
+        return None if self.completion.is_done else Move([0], [token])

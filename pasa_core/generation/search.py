@@ -1,19 +1,17 @@
-"""Strong marking's decoding loop: a beam search for a text that is both likely and strongly marked."""
+"""Strong marking: a beam search for a text that is both likely and strongly marked."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import torch
 from scipy.special import entr, log_softmax
-from torch import Tensor
 
+from ..backends.batch import Move
 from ..backends.models import LanguageModel
-from ..errors import resources_explained
-from .loop import Completion, decode
+from .completion import Completion
 from .picker import Guide
-from .sampler import PlainSampler
+from .sampler import PlainSampler, SampleWriter
 from .settings import Sampling
 
 CANDIDATES = 24  # tokens tried after each beam
@@ -31,31 +29,34 @@ SAFETY = 30  # times stronger than asked, since each unmarked word that follows 
 PValue = Callable[[str], float]
 
 
-def likeliest(logits: Tensor, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
+def likeliest(logits: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
     """Each row's likeliest tokens and their log-probabilities, [row, candidate]. Those past top-p get −∞."""
-    log_p, tokens = logits.log_softmax(1).topk(min(CANDIDATES, sampling.top_k or CANDIDATES, logits.shape[1]))
-    chances = log_p.exp()
-    log_p.masked_fill_(chances.cumsum(1) - chances >= sampling.top_p, -torch.inf)
-    return tokens.cpu().numpy(), log_p.cpu().numpy().astype(float)
+    count = min(CANDIDATES, sampling.top_k or CANDIDATES, logits.shape[1])
+    # Among the highest of so many runs there are `count` tokens, so none below the lowest of those can be wanted.
+    floors = np.maximum.reduceat(logits, np.arange(count) * (logits.shape[1] // count), 1).min(1)
+    tokens = np.empty((len(logits), count), np.intp)
+    for row, own, floor in zip(tokens, logits, floors, strict=True):
+        high = np.flatnonzero(own >= floor)
+        row[:] = high[np.argsort(-own[high])[:count]]
+    log_p = np.take_along_axis(logits, tokens, 1).astype(float) - np.log(np.exp(logits).sum(1, keepdims=True))
+    chances = np.exp(log_p)
+    return tokens, np.where(chances.cumsum(1) - chances < sampling.top_p, log_p, -np.inf)
 
 
 class Beams:
-    """The rival texts for one prompt, best first. Arrays are [beam], and an unused beam has a score of −∞."""
+    """The rival texts for one prompt, best first. Arrays are [beam]."""
 
-    def __init__(self, model: LanguageModel, sampling: Sampling, guide: Guide, p_value: PValue | None) -> None:
-        self.completion, self.sampling, self.guide = Completion(model), sampling, guide
-        self.p_value = p_value
-        self.end_tokens = list(model.end_tokens)
+    def __init__(self, completion: Completion, guide: Guide, p_value: PValue | None) -> None:
+        self.completion, self.sampling, self.guide, self.p_value = completion, completion.sampling, guide, p_value
+        self.end_tokens = list(completion.model.end_tokens)
         self.pending = np.empty((1, 0), int)  # [beam, token]: what is not final yet
         self.score, self.surprisal = np.zeros((2, 1))
 
-    def _finalise(self, beam: int, count: int) -> None:
-        self.completion.tokens += self.pending[beam, :count].tolist()
+    def _finalise(self, beam: int, count: int | None = None) -> None:
+        final = self.pending[beam, :count].tolist()
+        self.completion.extend(final)
         self.completion.surprisal = float(self.surprisal[beam])
-        self.pending = self.pending[:, count:]
-
-    def finish(self, beam: int = 0) -> None:
-        self._finalise(beam, self.pending.shape[1])
+        self.pending = self.pending[:, len(final) :]
 
     def _is_strong_enough(self) -> bool:
         if not (self.sampling.strength and self.p_value):
@@ -86,71 +87,55 @@ class Beams:
                 break
         return list(kept.values())
 
-    def step(self, tokens: np.ndarray, log_p: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-        """From candidates [beam, candidate] to each new beam's parent and token; None once the text has ended."""
+    def step(self, logits: np.ndarray) -> Move | None:
+        tokens, log_p = likeliest(logits, self.sampling)
         scores, ranks = self._ranks(tokens, log_p)
         best = np.unravel_index(ranks.argmax(), ranks.shape)
         if tokens[best] in self.end_tokens:
-            self.finish(int(best[0]))
+            self._finalise(int(best[0]))
             self.completion.ended = True
             return None
         ranks[np.isin(tokens, self.end_tokens)] = -np.inf
         if self.pending.shape[1] == DELAY:
             ranks[self.pending[:, 0] != self.pending[best[0], 0]] = -np.inf
             self._finalise(int(best[0]), 1)
-        kept = self._select(tokens, ranks)
-        parents, choices = np.array(kept + kept[:1] * (self.sampling.beams - len(kept))).T
+        parents, choices = np.array(self._select(tokens, ranks)).T
         self.guide.advance(parents, choices)
         self.pending = np.column_stack([self.pending[parents], tokens[parents, choices]])
         self.score, self.surprisal = scores[parents, choices], self.surprisal[parents] - log_p[parents, choices]
-        self.score[len(kept) :] = -np.inf
-        return parents, tokens[parents, choices]
+        if len(self.completion.tokens) + self.pending.shape[1] == self.sampling.max_tokens:
+            self._finalise(0)
+        return None if self.completion.is_done else Move(parents.tolist(), tokens[parents, choices].tolist())
 
 
-def _short_answers(
-    model: LanguageModel, prompts: Sequence[Sequence[int]], sampling: Sampling, guides: Sequence[Guide]
-) -> list[Completion | None]:
-    """For each prompt, an ordinary sample, if that ends within a few words.
+class SearchWriter:
+    """A `Writer`. While `p_value` finds the text as strong as `sampling` asks, it gives way to ordinary sampling.
 
-    So short an answer cannot carry a mark. The search would pass it over for a longer one, and lose the fact in it.
+    At first an ordinary sample runs beside the beams, as row 0, and is the answer if it ends within a few words. So
+    short an answer cannot carry a mark: the search would pass it over for a longer one, and lose the fact in it.
     """
-    length, temperature = min(sampling.max_tokens, SHORT_ANSWER), min(sampling.temperature, TEMPERATURE)
-    if length > TOO_FEW_TOKENS and not sampling.may_stop:
-        return [None] * len(prompts)
-    trial = replace(sampling, max_tokens=length, temperature=temperature)
-    *_, samples = decode(model, prompts, trial, PlainSampler([guide.rng for guide in guides]))
-    return [sample if sample.ended or length <= TOO_FEW_TOKENS else None for sample in samples]
 
+    def __init__(
+        self, model: LanguageModel, prompt: list[int], sampling: Sampling, guide: Guide, p_value: PValue | None = None
+    ) -> None:
+        self.completion = Completion(model, prompt, sampling)  # stays empty until it is known which is the answer
+        self.beams = Beams(Completion(model, prompt, sampling), guide, p_value)
+        length, temperature = min(sampling.max_tokens, SHORT_ANSWER), min(sampling.temperature, TEMPERATURE)
+        trial = replace(sampling, max_tokens=length, temperature=temperature)
+        self.sample = SampleWriter(model, prompt, trial, PlainSampler(guide.rng))
 
-@torch.inference_mode()
-def search(
-    model: LanguageModel,
-    prompts: Sequence[Sequence[int]],
-    sampling: Sampling,
-    guides: Sequence[Guide],
-    p_value: PValue | None = None,
-) -> Iterator[list[Completion]]:
-    """Yield the same completions after every step, each with its final tokens only. To stop, stop iterating.
-
-    While `p_value` finds a text as strong as `sampling` asks, the search gives way to ordinary sampling.
-    """
-    model.check_room(max(prompts, key=len), sampling.max_tokens)
-    short = _short_answers(model, prompts, sampling, guides)
-    searches = {row: Beams(model, sampling, guides[row], p_value) for row, answer in enumerate(short) if not answer}
-    completions = [answer or searches[row].completion for row, answer in enumerate(short)]
-    if going := list(searches.values()):
-        with resources_explained():
-            batch = model.start([prompts[row] for row in searches])
-            for step in range(1, sampling.max_tokens + 1):
-                logits = model.usable_logits(batch, may_stop=sampling.may_stop)
-                tokens, log_p = (rows.reshape(len(going), -1, rows.shape[1]) for rows in likeliest(logits, sampling))
-                moves = {at: move for at, beams in enumerate(going) if (move := beams.step(tokens[at], log_p[at]))}
-                going = [going[at] for at in moves]
-                if not going or step == sampling.max_tokens:
-                    break
-                yield completions
-                parents = [at * tokens.shape[1] + own_parents for at, (own_parents, _) in moves.items()]
-                batch.step(np.stack(parents), np.stack([chosen for _, chosen in moves.values()]))
-    for beams in going:
-        beams.finish()
-    yield completions
+    def step(self, logits: np.ndarray) -> Move | None:
+        if self.completion is self.beams.completion:
+            return self.beams.step(logits)
+        sample = self.sample.completion
+        first_beam = 1 if sample.tokens else 0  # the prompt's one row is everybody's parent
+        sampled = self.sample.step(logits[:1])
+        if not sampled and (sample.ended or sample.sampling.max_tokens <= TOO_FEW_TOKENS):
+            self.completion = sample
+            return None
+        searched = None if self.beams.completion.is_done else self.beams.step(logits[first_beam:])
+        if not sampled:
+            self.completion = self.beams.completion
+        rows = [(0, sampled.tokens[0])] if sampled else []
+        rows += [(first_beam + parent, token) for parent, token in zip(*searched or (), strict=True)]
+        return Move(*zip(*rows, strict=True)) if rows else None

@@ -3,11 +3,11 @@
 from functools import cached_property
 
 import numpy as np
-import torch
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
+from ..backends.batch import Move
 from ..backends.embedding import embed
 from ..backends.hub import load_tokenizer, token_texts
 from ..backends.models import load_model
@@ -43,20 +43,19 @@ class MapBuilder:
         self.strings, self.string_of = np.unique(np.array(labels, object), return_inverse=True)
 
     @cached_property
-    @torch.inference_mode()
     def frequency(self) -> np.ndarray:
         """[token]: its share of the model's own writing."""
-        model = load_model(self.model)
-        prompts = [model.tokenizer(opening).input_ids for opening in OPENINGS]
+        model, rng = load_model(self.model), np.random.default_rng(0)
+        prompts = [model.encode(opening, as_opening=True) for opening in OPENINGS]
         prompts += [model.encode_prompt(request) for request in REQUESTS]
-        batch, rows = model.start(prompts), range(len(prompts))
-        generator, total = torch.Generator().manual_seed(0), np.full(len(self.texts), 1e-9)
-        steps = min(SURVEY_STEPS, model.context - max(map(len, prompts)))
+        special = [token for token, added in model.tokenizer.get_added_tokens_decoder().items() if added.special]
+        batch, total = model.batch(), np.full(len(self.texts), 1e-9)
+        logits, steps = batch.step([], prompts), min(SURVEY_STEPS, model.context - max(map(len, prompts)))
         for _ in track(range(steps), "Surveying word frequencies"):
-            q = model.usable_logits(batch).softmax(1).cpu()
-            q[:, model.tokenizer.all_special_ids] = 1e-30
-            total[: q.shape[1]] += (q / q.sum(1, keepdim=True)).sum(0).numpy()[: len(total)]
-            batch.step(rows, q.multinomial(1, generator=generator))
+            q = np.exp(model.usable_logits(np.concatenate(logits)))
+            q[:, [token for token in special if token < q.shape[1]]] = 1e-30
+            total[: q.shape[1]] += (q / q.sum(1, keepdims=True)).sum(0)[: len(total)]
+            logits = batch.step([Move([0], [rng.choice(len(row), p=row / row.sum())]) for row in q])
         return total / total.sum()
 
     @cached_property

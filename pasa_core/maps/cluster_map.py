@@ -102,6 +102,10 @@ class ClusterMap:
         clusters[: len(self.clusters)] = self.clusters[:width]
         return clusters
 
+    def clusters_of(self, tokens: np.ndarray) -> np.ndarray:
+        """`clusters_for`, for a few tokens."""
+        return np.where(tokens < len(self.clusters), self.clusters.take(tokens, mode="clip"), self.states - 1)
+
     def to_bytes(self) -> bytes:
         header = {
             "format": self.format,

@@ -3,7 +3,7 @@
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from ..backends.models import load_pair
+from ..backends.weights import load_pair
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-base"
 SURE = 0.95

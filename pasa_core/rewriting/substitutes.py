@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForMaskedLM
 
-from ..backends.models import load_pair
+from ..backends.weights import load_pair
 from .protected import FIXED, Span
 
 MASKED_MODEL = "FacebookAI/roberta-base"

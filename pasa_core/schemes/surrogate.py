@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from ..backends.models import LOADING, context_length, load_weights
+from ..backends.hub import LOADING
 from ..backends.prefix import shared_prefix
+from ..backends.weights import context_length, load_weights
 from ..errors import resources_explained
-from ..generation.sampler import cluster_masses
 from ..maps.cluster_map import ClusterMap
 
 CHUNK = 768  # tokens scored in one pass
@@ -67,8 +67,11 @@ class Surrogate:
             kept = 0
         output = self.network(torch.tensor([inputs[kept:]]), cache=cache, use_cache=True)
         clusters = torch.from_numpy(cluster_map.clusters_for(output.logits.shape[2]))
-        fresh = [cluster_masses(rows.softmax(1), clusters, cluster_map.states) for rows in output.logits[0].split(32)]
-        masses = np.concatenate([known[:kept], *fresh])
+        fresh = [
+            rows.new_zeros(len(rows), cluster_map.states).scatter_add_(1, clusters.expand_as(rows), rows.softmax(1))
+            for rows in output.logits[0].split(32)
+        ]
+        masses = np.concatenate([known[:kept], torch.cat(fresh).numpy()])
         if all(type(layer).__name__ == "DynamicLayer" for layer in output.cache.layers):  # others cannot be rewound
             self.editable = [*self.editable, (cluster_map.digest, inputs, masses, output.cache)][-EDITABLE_CHUNKS:]
         return masses

@@ -5,7 +5,7 @@ import regex
 import torch
 from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM
 
-from pasa_core.backends.models import load_pair
+from pasa_core.backends.weights import load_pair
 from pasa_core.errors import PasaError
 from pasa_core.text.sentences import passages
 

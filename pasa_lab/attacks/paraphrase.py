@@ -2,19 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import regex
 import torch
-from torch import Tensor
 from transformers import AutoConfig
 
 from pasa_core.backends.hub import pretrained
 from pasa_core.backends.models import LanguageModel, load_model
 from pasa_core.errors import PasaError
 from pasa_core.generation.loop import decode
-from pasa_core.generation.sampler import PlainSampler
+from pasa_core.generation.sampler import PlainSampler, SampleWriter
 from pasa_core.generation.settings import Sampling
 from pasa_core.text.sentences import passages, with_spacing_of
 
@@ -41,26 +41,19 @@ _PREAMBLE = regex.compile(r"\A\s*[^\n:]{0,80}\b(rewrit|paraphras|rephras|revis|o
 class CopyShySampler(PlainSampler):
     """Small models copy long stretches when asked to reword. This makes the next word of a copied run less likely."""
 
-    def __init__(
-        self, model: LanguageModel, sources: list[list[int]], penalties: list[float], rng: np.random.Generator
-    ) -> None:
-        super().__init__(rng.spawn(len(sources)))
-        self.discounts = [math.exp(-penalty) for penalty in penalties]
-        self.recent = [(-1, -1)] * len(sources)
-        self.copies: list[dict[tuple[int, int], list[int]]] = [defaultdict(list) for _ in sources]
-        for copies, source in zip(self.copies, sources, strict=True):
-            for first, second, third in zip(source, source[1:], source[2:], strict=False):
-                if " " in model.text([second, third])[len(model.text([second])) :]:  # never break a word
-                    copies[first, second].append(third)
+    def __init__(self, model: LanguageModel, source: list[int], penalty: float, rng: np.random.Generator) -> None:
+        super().__init__(rng)
+        self.discount, self.recent = math.exp(-penalty), (-1, -1)
+        self.copies: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for first, second, third in zip(source, source[1:], source[2:], strict=False):
+            if " " in model.text([second, third])[len(model.text([second])) :]:  # never break a word
+                self.copies[first, second].append(third)
 
-    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
-        q = q.clone()
-        for weights, row in zip(q, rows, strict=True):
-            weights[self.copies[row].get(self.recent[row], [])] *= self.discounts[row]
-        tokens = super().__call__(q, rows)
-        for row, token in zip(rows, tokens, strict=True):
-            self.recent[row] = (self.recent[row][1], token)
-        return tokens
+    def __call__(self, tokens: np.ndarray, chances: np.ndarray) -> int:
+        is_copy = np.isin(tokens, self.copies.get(self.recent, []))
+        choice = super().__call__(tokens, np.where(is_copy, self.discount * chances, chances))
+        self.recent = (self.recent[1], int(tokens[choice]))
+        return choice
 
 
 def without_preamble(original: str, rewrite: str) -> str:
@@ -89,12 +82,13 @@ def _rewrites(
         yield transform(name, requests, do_sample=True, top_p=0.75, top_k=0)  # as DIPPER's authors sample
         return
     model = load_model(name)
-    if not model.tokenizer.chat_template:
+    if not model.is_chat:
         raise PasaError(f"{name} is a base model and cannot follow an instruction. Paraphrase with a chat model.")
-    sources = [model.tokenizer.encode(original, add_special_tokens=False) for original in originals]
+    sources = [*map(model.encode, originals)]
     sampling = Sampling(max_tokens=round(1.2 * max(map(len, sources))) + 16, temperature=0.7, top_p=1.0, top_k=50)
-    sampler = CopyShySampler(model, sources, penalties, rng)
-    for completions in decode(model, [*map(model.encode_prompt, requests)], sampling, sampler):
+    samplers = map(partial(CopyShySampler, model), sources, penalties, rng.spawn(len(sources)))
+    pairs = zip(map(model.encode_prompt, requests), samplers, strict=True)
+    for completions in decode([SampleWriter(model, prompt, sampling, sampler) for prompt, sampler in pairs]):
         yield [completion.text for completion in completions]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from pasa_core.backends.models import load_pair
+from pasa_core.backends.weights import load_pair
 from pasa_core.text.sentences import passages, sentences, with_spacing_of
 
 BATCH = 48

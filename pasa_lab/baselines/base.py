@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from pasa_core.generation.sampler import draw
 from pasa_core.keys import Key
@@ -59,23 +57,19 @@ class Baseline(ABC):
 
 
 class BaselineSampler:
-    def __init__(self, baseline: Baseline, secret: Secret, rngs: Sequence[np.random.Generator]) -> None:
-        self.baseline, self.secret, self.rngs = baseline, secret, rngs
-        self.sub_keys = [int(rng.integers(baseline.sub_keys)) for rng in rngs]
-        self.contexts: list[Context] = [(0,) * baseline.width for _ in rngs]
-        self.seen: list[set[Context]] = [set() for _ in rngs]
+    def __init__(self, baseline: Baseline, secret: Secret, rng: np.random.Generator) -> None:
+        self.baseline, self.secret, self.rng = baseline, secret, rng
+        self.sub_key = int(rng.integers(baseline.sub_keys))
+        self.context: Context = (0,) * baseline.width
+        self.seen: set[Context] = set()
 
-    def __call__(self, q: Tensor, rows: Sequence[int]) -> list[int]:
-        tokens = []
-        for chances, row in zip(q.cpu().numpy(), rows, strict=True):
-            possible, context = np.flatnonzero(chances), self.contexts[row]
-            weights = chances[possible]
-            if not (self.baseline.skips_repeats and context in self.seen[row]):
-                weights = self.baseline.reweigh(self.secret, self.sub_keys[row], context, possible, weights)
-            tokens.append(int(possible[draw(torch.as_tensor(weights, dtype=torch.float64), self.rngs[row])]))
-            self.seen[row].add(context)
-            self.contexts[row] = (*context, tokens[-1])[1:]
-        return tokens
+    def __call__(self, tokens: np.ndarray, chances: np.ndarray) -> int:
+        if not (self.baseline.skips_repeats and self.context in self.seen):
+            chances = self.baseline.reweigh(self.secret, self.sub_key, self.context, tokens, chances)
+        choice = draw(chances, self.rng)
+        self.seen.add(self.context)
+        self.context = (*self.context, int(tokens[choice]))[1:]
+        return choice
 
 
 class BaselineGuide:

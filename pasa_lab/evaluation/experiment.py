@@ -168,8 +168,8 @@ class Experiment:
 
         def work(rows: list[Row], first: int) -> list[float]:
             model = load_model(self.protocol.judge)
-            encode = model.tokenizer.encode if self.task.continues else model.encode_prompt
-            texts = [model.tokenizer.encode(row["text"], add_special_tokens=False) for row in rows]
+            encode = model.encode if self.task.continues else model.encode_prompt
+            texts = [model.encode(row["text"]) for row in rows]
             return [
                 float(model.surprisal(encode(row["prompt"]), ids).mean()) for row, ids in zip(rows, texts, strict=True)
             ]

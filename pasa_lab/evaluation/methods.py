@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import regex
@@ -11,9 +11,10 @@ import regex
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.hub import load_tokenizer
 from pasa_core.backends.models import load_model
-from pasa_core.generation.loop import Completion, decode
-from pasa_core.generation.sampler import PlainSampler, Sampler, row_generators
-from pasa_core.generation.search import search
+from pasa_core.generation.completion import Completion
+from pasa_core.generation.loop import decode
+from pasa_core.generation.sampler import PlainSampler, SampleWriter, row_generators
+from pasa_core.generation.search import SearchWriter
 from pasa_core.generation.settings import EXACT, STRONG, Sampling
 from pasa_core.keys import Key
 from pasa_core.schemes import SCHEMES, choose_scheme
@@ -48,9 +49,11 @@ class Method(ABC):
     def score(self, key: Key, text: str) -> dict[str, float]:
         """`log10_p`, from the decoded text alone, and any further figures."""
 
-    def _sample(self, prompts: list[str], sampling: Sampling, sampler: Sampler) -> list[Completion]:
-        model = load_model(self.model)
-        *_, completions = decode(model, [*map(model.encode_prompt, prompts)], sampling, sampler)
+    def _decode(self, prompts: list[str], sampling: Sampling, seed: int, writer: Any, chooser: Any) -> list[Completion]:
+        """With a class of `writer`, and a `chooser` that makes its sampler or guide from ordinary randomness."""
+        model, choosers = load_model(self.model), map(chooser, row_generators(seed, len(prompts)))
+        pairs = zip(map(model.encode_prompt, prompts), choosers, strict=True)
+        *_, completions = decode([writer(model, prompt, sampling, own) for prompt, own in pairs])
         return completions
 
 
@@ -62,7 +65,7 @@ class Unmarked(Method):
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
         if self.at_defaults:
             sampling = Sampling(sampling.max_tokens, may_stop=sampling.may_stop)
-        return self._sample(prompts, sampling, PlainSampler(row_generators(seed, len(prompts))))
+        return self._decode(prompts, sampling, seed, SampleWriter, PlainSampler)
 
     def score(self, key: Key, text: str) -> dict[str, float]:
         return {"log10_p": 0.0}
@@ -82,12 +85,9 @@ class BaselineMethod(Method):
         return Secret(key, load_tokenizer(self.model)[0].get_vocab_size())
 
     def write(self, key: Key, prompts: list[str], sampling: Sampling, seed: int) -> list[Completion]:
-        rngs, model = row_generators(seed, len(prompts)), load_model(self.model)
-        if not self.baseline.search_bonus:
-            return self._sample(prompts, sampling, BaselineSampler(self.baseline, self._secret(key), rngs))
-        guides = [BaselineGuide(self.baseline, self._secret(key), rng) for rng in rngs]
-        *_, completions = search(model, [*map(model.encode_prompt, prompts)], sampling, guides)
-        return completions
+        searches = self.baseline.search_bonus
+        writer, chooser = (SearchWriter, BaselineGuide) if searches else (SampleWriter, BaselineSampler)
+        return self._decode(prompts, sampling, seed, writer, partial(chooser, self.baseline, self._secret(key)))
 
     def score(self, key: Key, text: str) -> dict[str, float]:
         tokens = load_tokenizer(self.model)[0].encode(text, add_special_tokens=False).ids

@@ -1,1 +1,1 @@
-"""A decoder for Llama-shaped models on x86 processors. Decoding is bound by reading weights, so each takes one byte."""
+"""Llama-shaped models on the CPU, run by ONNX Runtime. Decoding is bound by reading weights, so each takes one byte."""

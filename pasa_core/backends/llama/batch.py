@@ -1,53 +1,38 @@
-"""Texts being decoded: a prefill of each prompt, then steps."""
+"""Texts being decoded: a prefill of each prompt, then steps that they all share."""
 
 from collections.abc import Sequence
 
-import torch
-from numpy.typing import ArrayLike
-from torch import Tensor
+import numpy as np
 
-from ..prefix import shared_prefix
+from ..batch import Move
 from .cache import KVCache
-from .model import Llama
-
-
-def prefill(model: Llama, tokens: Sequence[int], cache: Tensor, known: int) -> Tensor:
-    """Hidden states [token, hidden] for all but the first `known` tokens, which one stream's `cache` holds already."""
-    slots = torch.arange(len(tokens))
-    causal = slots <= slots[None, known:, None]
-    return model.hidden_states(torch.tensor([tokens[known:]]), slots[None, known:], cache, causal)
-
-
-def all_logits(model: Llama, tokens: Sequence[int], first: int) -> Tensor:
-    """[token, vocabulary]: the logits after each token from position `first` on."""
-    cache = KVCache(model.config, [len(tokens)]).used
-    cache[:, :, 0, :, 0], opening = model.first_position(tokens[0])
-    later = [model.logits(prefill(model, tokens, cache, 1)[max(first - 1, 0) :])] if len(tokens) > 1 else []
-    return torch.cat([opening[first:], *later])
+from .decoder import Decoder
 
 
 class LlamaBatch:
     """A `Batch`. Prompts are read one by one, so padding costs nothing."""
 
-    def __init__(self, model: Llama, prompts: Sequence[Sequence[int]]) -> None:
-        self.model = model
-        self.cache = KVCache(model.config, [len(prompt) for prompt in prompts])
-        self.logits = torch.cat([self._read(stream, prompt, prompts[0]) for stream, prompt in enumerate(prompts)])
+    def __init__(self, decoder: Decoder) -> None:
+        self.decoder, self.cache = decoder, KVCache(decoder.empty_cache(0, 0))
+        self.places: list[int] = []  # [stream]: where it is in the cache
 
-    def _read(self, stream: int, prompt: Sequence[int], first_prompt: Sequence[int]) -> Tensor:
-        """Its logits [1, vocabulary]. What it shares with the first prompt, such as a chat template, is copied."""
-        cache = self.cache.used[:, :, stream : stream + 1, :, -len(prompt) :]
-        if known := shared_prefix(prompt[:-1], first_prompt) if stream else 0:
-            cache[..., :known, :] = self.cache.used[:, :, :1, :, -len(first_prompt) :][..., :known, :]
-        else:
-            cache[:, :, 0, :, 0], logits = self.model.first_position(prompt[0])
-            if len(prompt) == 1:
-                return logits
-        return self.model.logits(prefill(self.model, prompt, cache, known or 1)[-1:])
+    def step(self, moves: Sequence[Move | None], prompts: Sequence[Sequence[int]] = ()) -> list[np.ndarray]:
+        for stream in reversed([stream for stream, move in enumerate(moves) if not move]):
+            self.cache.drop(place := self.places.pop(stream))
+            self.places = [place if other == len(self.places) else other for other in self.places]
+        by_place = [move for _, move in sorted(zip(self.places, filter(None, moves), strict=True))]
+        logits = self._extend(by_place) if by_place else []
+        logits = [logits[place] for place in self.places]
+        if prompts or not all(moves):
+            self.cache.reserve(len(prompts), max(map(len, prompts), default=0))
+        for prompt in prompts:
+            own_logits, entries = self.decoder.read(prompt)
+            self.cache.add(entries)
+            self.places.append(len(self.places))
+            logits.append(own_logits)
+        return logits
 
-    def step(self, parents: ArrayLike, tokens: ArrayLike) -> None:
-        rows, ids = (torch.as_tensor(values) for values in (parents, tokens))
-        self.cache.extend(rows.view(len(rows), -1))
-        visible = self.cache.visible
-        positions, needed = visible.sum(2) - 1, None if visible.all() else visible
-        self.logits = self.model.logits(self.model.hidden_states(ids, positions, self.cache.used, needed))
+    def _extend(self, moves: list[Move]) -> list[np.ndarray]:
+        slots, visible = self.cache.branch([move.parents for move in moves])
+        logits = self.decoder.run([move.tokens for move in moves], slots, visible, self.cache.used, len(slots))
+        return np.split(logits, np.cumsum([len(move.tokens) for move in moves[:-1]], dtype=int))

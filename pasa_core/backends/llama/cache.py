@@ -1,60 +1,57 @@
 """The keys and values of the tokens so far."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import torch
-from torch import Tensor
+import numpy as np
 
-GROWTH = 128  # slots
-MOST_UNSEEN = 64  # slots that no beam attends to any more, before they are cleared away
+GROWTH = 64  # slots
 
 
 class KVCache:
-    """One run of slots for each stream, which is a prompt and its beams.
+    """One run of slots for each stream. `slots` is [each layer's keys and values, stream, group, slot, dim].
 
-    Each beam adds one slot a step, and `visible` [stream, beam, slot] marks its ancestors. So beams share their
-    common past, and reordering them copies no keys. `slots` is [layer, 2, stream, group, slot, dim].
+    Each row fills one slot a step, and `visible` [stream][row, slot] marks its ancestors. So beams share their common
+    past, and reordering them copies no keys. Keys are rotated already, so a slot that no row sees can be used again.
     """
 
-    def __init__(self, config: Any, lengths: Sequence[int]) -> None:
-        """Room for prompts of these lengths, which all end at the same slot."""
-        width = max(lengths)
-        shape = (config.num_hidden_layers, 2, len(lengths), config.num_key_value_heads, width + GROWTH, config.head_dim)
-        self.slots = torch.zeros(shape)
-        self.visible = torch.arange(width) >= width - torch.tensor(lengths)[:, None, None]
+    def __init__(self, empty: np.ndarray) -> None:
+        self.slots = empty
+        self.visible: list[np.ndarray] = []
 
     @property
-    def used(self) -> Tensor:
-        return self.slots[..., : self.visible.shape[2], :]
+    def used(self) -> np.ndarray:
+        return self.slots[:, : len(self.visible)]
 
-    def extend(self, parents: Tensor) -> None:
-        """Give a slot to each new beam. `parents` [stream, beam] are rows of the last step, with streams in order."""
-        streams, beams = parents.shape
-        if streams < len(self.visible):
-            self._keep((parents[:, 0] // self.visible.shape[1]).tolist())
-        self.visible = self.visible.flatten(0, 1)[parents]
-        if beams > 1:
-            self._compact()
-        if self.visible.shape[2] + beams > self.slots.shape[4]:
-            self.slots = torch.nn.functional.pad(self.slots, (0, 0, 0, max(GROWTH, beams)))
-        self.visible = torch.cat([self.visible, torch.eye(beams, dtype=torch.bool).expand(streams, -1, -1)], 2)
+    def _resize(self, streams: int, width: int) -> None:
+        old, (kinds, _, groups, _, dim) = self.used[..., :width, :], self.slots.shape
+        self.slots = np.zeros((kinds, streams, groups, width, dim), np.float32)
+        self.slots[:, : old.shape[1], :, : old.shape[3]] = old
+        self.visible = [np.pad(rows[:, :width], ((0, 0), (0, width - old.shape[3]))) for rows in self.visible]
 
-    def _keep(self, streams: list[int]) -> None:
-        for new, old in enumerate(streams):
-            if new != old:
-                self.used[:, :, new] = self.used[:, :, old]
-        self.slots = self.slots[:, :, : len(streams)]
+    def reserve(self, count: int, length: int) -> None:
+        """Make room for so many more streams of that length, and let go of what longer ones left behind."""
+        ends = [len(seen := rows.any(0)) - int(seen[::-1].argmax()) for rows in self.visible]
+        width, streams = max([length, *ends]), len(self.visible) + count
+        if streams > self.slots.shape[1] or not width <= self.slots.shape[3] <= width + 4 * GROWTH:
+            self._resize(streams, width + GROWTH)
 
-    def _compact(self) -> None:
-        """Fill the gaps that abandoned beams left with the last slots. Keys are rotated already, so order is free."""
-        seen = self.visible.any(1)
-        width = int(seen.sum(1).max())
-        if seen.shape[1] - width < MOST_UNSEEN:
-            return
-        for stream, its_seen in enumerate(seen):
-            late = width + its_seen[width:].nonzero()[:, 0]
-            gaps = (~its_seen[:width]).nonzero()[: len(late), 0]
-            self.slots[:, :, stream, :, gaps] = self.slots[:, :, stream, :, late]
-            self.visible[stream, :, gaps] = self.visible[stream, :, late]
-        self.visible = self.visible[..., :width]
+    def add(self, entries: np.ndarray) -> None:
+        """A stream of one row, from the cache that its prompt alone gave."""
+        self.slots[:, len(self.visible), :, : entries.shape[3]] = entries[:, 0]
+        self.visible.append(np.arange(self.slots.shape[3])[None] < entries.shape[3])
+
+    def drop(self, stream: int) -> None:
+        """The last stream takes its place."""
+        if stream < len(self.visible) - 1:
+            self.slots[:, stream], self.visible[stream] = self.used[:, -1], self.visible[-1]
+        self.visible.pop()
+
+    def branch(self, parents: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+        """Make new rows from `parents` [stream][row]. Gives each one's slot, and all that it sees, [row, slot]."""
+        self.visible = [rows[np.asarray(own)] for rows, own in zip(self.visible, parents, strict=True)]
+        if (missing := max(len(rows) - int((~rows.any(0)).sum()) for rows in self.visible)) > 0:
+            self._resize(len(self.visible), self.slots.shape[3] + max(GROWTH, missing))
+        slots = [np.flatnonzero(~rows.any(0))[: len(rows)] for rows in self.visible]
+        for rows, own in zip(self.visible, slots, strict=True):
+            rows[range(len(own)), own] = True
+        return np.concatenate(slots), np.concatenate(self.visible)

@@ -11,7 +11,7 @@ from ...maps.cluster_map import ClusterMap
 from ...maps.lexicon import word_of
 from .clocks import ALONE, SEGMENT, Clocks
 
-ALONE_BONUS, PAIRED_BONUS = 1.8, 0.72  # nats for each nat of evidence; the first kind survives rewording
+ALONE_BONUS, PAIRED_BONUS = 2.0, 0.8  # nats for each nat of evidence; the first kind survives rewording
 REPEAT_PRICE = 0.4  # nats for a clock that is used up. Any search for likely text tends to repeat itself
 LOOP = 8  # repeated words in a row, past which that price rises
 MOST_EVIDENCE = 6.0  # nats of one clock that earn a bonus, so that no word is worth any price
@@ -36,7 +36,6 @@ class FineGuide:
     def __init__(self, clocks: Clocks, rng: np.random.Generator) -> None:
         self.clocks, self.rng = clocks, rng
         self.rewarded = may_earn_bonus(clocks.map)
-        self.cluster_of = clocks.map.clusters_for(len(self.rewarded))
         self.sub_keys = rng.permutation(clocks.sub_keys)[:SUB_KEY_CHOICES]
         self.names = np.empty((1, 0), np.int64)  # [beam, token]
         self.previous, self.words = np.full(1, clocks.map.size), np.zeros(1, int)  # [beam]
@@ -51,7 +50,7 @@ class FineGuide:
 
     def total_bonus(self, candidates: np.ndarray) -> np.ndarray:
         cluster_map, segment = self.clocks.map, self.words[:, None] // SEGMENT
-        clusters = self.cluster_of[candidates]
+        clusters = cluster_map.clusters_of(candidates).astype(np.int64)
         alone = ~cluster_map.common[clusters] & ~self._is_used(self._name(segment, ALONE, clusters))
         contexts = np.where(alone, ALONE, 1 + self.previous[:, None])
         names = self._name(segment, contexts, clusters)

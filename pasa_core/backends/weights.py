@@ -1,0 +1,35 @@
+"""How any transformers model's weights are loaded."""
+
+from functools import lru_cache
+from typing import Any
+
+import torch
+from transformers import AutoTokenizer
+
+from ..progress import Download
+from .devices import choose_device
+from .hub import LOADING, commit, pretrained
+
+_CONTEXT_FIELDS = ("max_position_embeddings", "max_seq_len", "max_target_positions", "n_positions")
+
+
+def load_weights(loader: Any, name: str, revision: str | None = None, **options: Any) -> Any:
+    # Given a branch with no safetensors, transformers would ask the hub to open a conversion request on it.
+    revision = revision or commit(name)
+    with LOADING:
+        return pretrained(loader, name, revision, tqdm_class=Download, **options).eval().requires_grad_(False)
+
+
+@lru_cache(2)
+def _load_pair(loader: Any, name: str, device: str) -> tuple[Any, Any]:
+    return pretrained(AutoTokenizer, name), load_weights(loader, name, dtype=torch.float32).to(device)
+
+
+def load_pair(loader: Any, name: str, device: str | None = None) -> tuple[Any, Any]:
+    """The tokenizer and the float32 weights of an encoder or an encoder-decoder model."""
+    return _load_pair(loader, name, choose_device(device))
+
+
+def context_length(config: Any) -> int:
+    lengths = (getattr(config.get_text_config(decoder=True), field, None) for field in _CONTEXT_FIELDS)
+    return next((length for length in lengths if isinstance(length, int) and length > 0), 1 << 20)

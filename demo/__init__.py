@@ -1,9 +1,12 @@
-"""The page. Importing this package loads nothing heavy, so the command line can list it for free."""
+"""The server and its page. Importing this package loads nothing heavy, so the command line can list it for free."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+CHECKER_HELP = "Let visitors test text against your key, for the verdict alone, a limited number of times."
 
 
 def serve(
@@ -13,8 +16,16 @@ def serve(
     model: Annotated[str | None, Option(help="A causal model on the hub, or a folder.")] = None,
     profile: Annotated[Path | None, Option(help="A file from `pasa profile export`.")] = None,
     paraphraser: Annotated[str | None, Option(help="The chat model of the paraphrase attack.")] = None,
+    device: Annotated[str | None, Option(help="Where models run: cpu, cuda or mps.", show_default="auto")] = None,
+    public_checker: Annotated[
+        bool, Option("--public-checker", envvar="PASA_PUBLIC_CHECKER", help=CHECKER_HELP)
+    ] = False,
 ) -> None:
-    """Serve the page."""
+    """Serve the page, and the HTTP and chat APIs."""
+    os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+    if device:
+        os.environ["PASA_DEVICE"] = device
     from .server import launch
+    from .studio import Studio
 
-    launch(host, port, share, model, profile, paraphraser)
+    launch(Studio.open(model, profile, paraphraser, public_checker), host, port, share)

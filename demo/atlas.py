@@ -39,6 +39,7 @@ class Atlas:
         is_fine = self.active is self.fine
         x, y = self.fine.layout.astype(float).round(4).T.tolist()
         return {
+            "is_of_words": is_fine,
             "x": x,
             "y": y,
             "label": [", ".join(self.fine.words[token] for token in members[:3]) for members in self.members],

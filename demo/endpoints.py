@@ -1,21 +1,20 @@
-"""The HTTP surface: `detect` and `generate` for programs, and what the page calls."""
+"""Gradio's endpoints: `detect` and `generate` for programs, and the page's jobs, which ZeroGPU bills to their visitor."""
 
-import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 import gradio as gr
 
-from pasa_core import PasaError
+from pasa_core import PasaError, Watermark
 from pasa_core.limits import DEFAULT_FPR
 from pasa_core.schemes import DEFAULT_SCHEME
 
 from . import jobs
-from .live import Live
-from .studio import Context, Studio, check_page_text
-
-MALFORMED = "The request is malformed. Reload the page."
+from .refusals import Refusal
+from .schemas import Check, Job, Write
+from .studio import Headers, Studio
 
 
 @contextmanager
@@ -26,23 +25,28 @@ def _as_gradio_error() -> Iterator[None]:
         raise gr.Error(str(error), print_exception=False) from None
 
 
-def page_call(studio: Studio) -> Callable[..., str]:
-    """The one server function. It returns JSON text, which is much quicker than having Gradio walk a large result."""
-    live = Live(studio)
-    calls = {name: getattr(live, name) for name in vars(Live) if not name.startswith("_")}
-
-    def call(message: dict[str, Any], request: gr.Request) -> str:
-        try:
-            return json.dumps({"value": calls[message["name"]](request, **message["arguments"])})
-        except PasaError as error:
-            return json.dumps({"error": str(error)})
-        except (LookupError, TypeError, ValueError):
-            return json.dumps({"error": MALFORMED})
-
-    return call
+async def _write(watermark: Watermark, order: Write) -> AsyncGenerator[dict[str, Any], None]:
+    async with aclosing(jobs.write(watermark, [order.prompt], **order.options.model_dump())) as updates:
+        async for (answer,) in updates:
+            yield {"text": answer.text}
+    if order.options.watermark and not watermark.needs_surrogate:
+        found = await asyncio.to_thread(watermark.detect, answer.text)
+        yield {"text": answer.text, "faintness": answer.why_faint(found)}
 
 
-def add_endpoints(studio: Studio) -> None:
+def _start(studio: Studio, order: Job, headers: Headers) -> AsyncGenerator[dict[str, Any], None]:
+    if order.write:
+        return _write(studio.watermark(order.write, headers), order.write)
+    if order.mark:
+        return jobs.mark(studio.watermark(order.mark, headers), order.mark.text)
+    if order.attack:
+        return jobs.attack(studio.attacker, order.attack)
+    raise PasaError("A job is to `write`, to `mark` or to `attack`.")
+
+
+def add_endpoints(app: gr.Server, studio: Studio) -> dict[str, Callable[..., Any]]:
+    """Gives them by name, in order."""
+
     def detect(
         request: gr.Request,
         text: str,
@@ -53,11 +57,13 @@ def add_endpoints(studio: Studio) -> None:
     ) -> dict:
         """Test a text for the watermark of `key`. The operator sends the token in place of a key."""
         with _as_gradio_error():
-            watermark = studio.watermark(Context(key, scheme=scheme, assisted=assisted), request)
-            check_page_text(text, surrogate=watermark.needs_surrogate)
-            return watermark.detect(text, fpr).to_dict()
+            sent = {"text": text, "fpr": fpr, "assisted": assisted or False, "key": key or ""}
+            asked = Check.parse(sent | {"settings": {"scheme": scheme}})
+            watermark = studio.watermark(asked, request.headers, assisted=asked.assisted)
+            with studio.checking(watermark, asked.text):
+                return watermark.detect(asked.text, asked.fpr).to_dict()
 
-    def generate(
+    async def generate(
         request: gr.Request,
         prompt: str,
         scheme: str = DEFAULT_SCHEME.name,
@@ -71,32 +77,25 @@ def add_endpoints(studio: Studio) -> None:
     ) -> str:
         """Write text marked with `key`. The operator sends the token in place of a key."""
         with _as_gradio_error():
-            options: dict[str, Any] = {
-                "max_tokens": max_tokens,
-                "temperature": temperature,
-                "top_p": top_p,
-                "seed": seed,
-            }
-            options |= {"mode": mode, "strength": strength}
-            *_, last = jobs.write(studio.watermark(Context(key, scheme=scheme), request), prompt, options)
-            if "error" in last:
-                raise PasaError(last["error"])
-            return last["text"]
+            options: dict[str, Any] = {"max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
+            options |= {"seed": seed, "mode": mode, "strength": strength}
+            order = Write.parse(
+                {"prompt": prompt, "key": key or "", "settings": {"scheme": scheme}, "options": options}
+            )
+            watermark = await asyncio.to_thread(studio.watermark, order, request.headers)
+            async for answers in jobs.write(watermark, [order.prompt], **order.options.model_dump()):
+                text = answers[0].text
+            return text
 
-    def job(request: gr.Request, order: dict) -> Iterator[dict]:
+    async def job(request: gr.Request, order: dict) -> AsyncIterator[dict]:
         try:
-            if "attack" in order:
-                yield from jobs.rewrite(studio.attacker, **order)
-            else:
-                watermark = studio.watermark(Context.parse(order["context"]), request)
-                watermark.keys(create=True)  # also for unmarked text, which the page checks next
-                yield from jobs.write(watermark, order["prompt"], order["options"])
+            async with aclosing(await asyncio.to_thread(_start, studio, Job.parse(order), request.headers)) as updates:
+                async for update in updates:
+                    yield update
         except PasaError as error:
-            yield {"error": str(error)}
-        except (LookupError, TypeError):
-            yield {"error": MALFORMED}
+            yield Refusal.of(error).body
 
-    lane: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": jobs.MODEL_JOBS}
-    gr.api(detect, api_name="detect", concurrency_limit=4)
-    gr.api(generate, api_name="generate", **lane)
-    gr.api(job, api_name="job", api_visibility="undocumented", **lane)
+    app.api(detect, name="detect", concurrency_limit=4)
+    app.api(generate, name="generate", concurrency_limit=None)  # `jobs` has the limits
+    app.api(job, name="job", concurrency_limit=None, api_visibility="undocumented")
+    return {"detect": detect, "generate": generate, "job": job}

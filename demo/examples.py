@@ -1,21 +1,19 @@
 """Rebuilds `assets/examples.json` from real runs of the engine: `python -m demo.examples`."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from pasa_core import Watermark
 from pasa_core.backends.models import load_model
 from pasa_core.generation.loop import decode
-from pasa_core.generation.sampler import row_generators
+from pasa_core.generation.sampler import SampleWriter, row_generators
 from pasa_core.storage import ASSETS, write_whole
 from pasa_lab.attacks import Attacker
 
-from .live import view
 from .studio import DEMO_KEY
+from .view import view
 
 PROMPT = "Write a story about a lighthouse keeper who finds a letter in a bottle."
 RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)  # those that the page offers
@@ -27,15 +25,14 @@ SHOWN_CLUSTERS = 6
 
 def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
     """A text, and what went into each of its early sampling steps."""
-    model, sampler = load_model(watermark.model), watermark.sampler(row_generators(0, 1))
+    model, sampler = load_model(watermark.model), watermark.sampler(*row_generators(0, 1))
     cluster_map, written, steps = watermark.profile.map, list[int](), []
 
-    def watched(q: Tensor, rows: Sequence[int]) -> list[int]:
-        masses = sampler.masses(q)[0].astype(float)
-        rates, clocks = sampler.pickers[0].race(masses)
-        (token,) = sampler(q, rows)
+    def watched(tokens: np.ndarray, chances: np.ndarray) -> int:
+        rates, clocks = sampler.picker.race(np.bincount(cluster_map.clusters_of(tokens), chances, cluster_map.states))
+        token = int(tokens[choice := sampler(tokens, chances)])
         if len(written) in SHOWN_STEPS:
-            pick, weights = int(np.argmax(rates / clocks)), q[0].cpu().numpy()
+            pick, weights = int(np.argmax(rates / clocks)), np.bincount(tokens, chances, len(cluster_map.clusters))
             shown = {pick, *np.argsort(-rates)[: min(SHOWN_CLUSTERS, np.count_nonzero(rates))].tolist()}
             clusters = []
             for cluster in sorted(shown, key=lambda cluster: -rates[cluster]):
@@ -52,10 +49,10 @@ def record(watermark: Watermark) -> tuple[str, list[dict[str, Any]]]:
                 })  # fmt: skip
             steps.append({"before": model.text(written), "token": model.text([token]), "clusters": clusters})
         written.append(token)
-        return [token]
+        return choice
 
     sampling = watermark.sampling(max_tokens=LENGTH, may_stop=False)
-    *_, (completion,) = decode(model, [model.encode_prompt(PROMPT)], sampling, watched)
+    *_, (completion,) = decode([SampleWriter(model, model.encode_prompt(PROMPT), sampling, watched)])
     return _whole_sentences(completion.text), steps
 
 
@@ -78,7 +75,8 @@ def main() -> None:
         {"name": "Paper scheme", "scheme": "paper", "text": paper_text, "note": "Marked by the published algorithm."},
         {"name": "Human", "scheme": "fine", "text": human, "note": "Abraham Lincoln, the Gettysburg Address, 1863."},
     ]
-    replays = [{"text": paper_text, "view": view(paper, paper.detect(paper_text, fpr, trace=True))} for fpr in RATES]
+    results = (paper.detect(paper_text, fpr, trace=True) for fpr in RATES)
+    replays = [{"text": paper_text, "view": view(paper, paper_text, found)} for found in results]
     stored = {"examples": examples, "steps": {"fine": fine_steps, "paper": paper_steps}, "replays": replays}
     write_whole(ASSETS / "examples.json", json.dumps(stored, ensure_ascii=False).encode())
 

@@ -1,67 +1,93 @@
-"""Work that needs a language model. It goes through Gradio's queue, and streams."""
+"""Work that needs a model. Each job streams its updates, and stops when its caller stops reading them."""
 
-import os
-import time
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
-from pasa_core import PasaError, Watermark
+from pasa_core import Watermark
+from pasa_core.backends.chat import Prompt
+from pasa_core.backends.devices import on_zero_gpu
+from pasa_core.generation.answer import Answer
 from pasa_core.limits import check_number, check_text
 from pasa_lab.attacks import Attacker
 
-from .studio import MAX_TOKENS
+from .limits import MAX_REWRITE, MAX_TEXT, MAX_TOKENS, Capacity, check_size
+from .scheduler import Scheduler
+from .schemas import Attack
+from .zero_gpu import UPDATE_EVERY, Work, on_gpu
 
-MAX_REWRITE = {"paraphrase": 8000, "translate": 8000, "replace": 30_000}  # characters
-MODEL_JOBS = 2  # at once
-UPDATE_EVERY = 0.08  # seconds
-
-Update = dict[str, Any]
-# Each thread that runs a model gets buffers and an OpenMP team of its own, and a second team slows the first. So
-# writers take turns on one thread, token by token. Attacks, whose steps are long, have another.
-_WRITER, _ATTACKER = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-
-
-def on_gpu(job: Callable[..., Iterator[Update]]) -> Callable[..., Iterator[Update]]:
-    """ZeroGPU lends its GPU only inside such a function, in a forked process, so the models are loaded there."""
-    if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
-        return job
-    import spaces
-
-    return spaces.GPU(duration=60)(job)
+TEXTS, REWRITES = Capacity(48, "texts"), Capacity(8, "rewrites")
+MARKING_TOKENS = 500  # about as long on a GPU
+_SCHEDULER = Scheduler()
+_REWRITER = ThreadPoolExecutor(1)  # each thread that runs torch gets a team of its own, and a second slows the first
 
 
-def _paced(updates: Iterator[Update], worker: ThreadPoolExecutor) -> Iterator[Update]:
-    """Some of the updates, and always the last. An error travels as data, which a forked process can send."""
-    sent, update = 0.0, {}
-    try:
-        for update in iter(lambda: worker.submit(next, updates, None).result(), None):
-            if time.monotonic() - sent > UPDATE_EVERY:
-                sent = time.monotonic()
+async def _updates(work: Work, tokens: int, worker: ThreadPoolExecutor | None) -> AsyncGenerator[Any, None]:
+    """Of plain `work`, at most one in each short while, and always the last."""
+    loop, is_lent = asyncio.get_running_loop(), on_zero_gpu()
+    steps, sent, last = on_gpu(work, tokens) if is_lent else work(), 0.0, None
+    while (update := await loop.run_in_executor(worker, copy_context().run, next, steps, None)) is not None:
+        last = update
+        if loop.time() - sent > UPDATE_EVERY:
+            sent = loop.time()
+            yield update
+    yield last
+
+
+def _written(watermark: Watermark, prompts: Sequence[Prompt], options: dict[str, Any]) -> Iterator[list[Answer]]:
+    for completions in watermark.completions(prompts, **options):
+        yield [completion.answer for completion in completions]
+
+
+async def write(watermark: Watermark, prompts: Sequence[Prompt], **options: Any) -> AsyncGenerator[list[Answer], None]:
+    """The answers so far, every short while. Whatever is refused is refused before the first."""
+    length = watermark.sampling(**{name: options[name] for name in options if name != "seed"}).max_tokens
+    check_number("The length", length, 1, MAX_TOKENS, whole=True)
+    watermark.keys(create=True)  # also for unmarked text, which is checked next
+    with TEXTS.taken(len(prompts)):
+        if on_zero_gpu():
+            async for answers in _updates(partial(_written, watermark, prompts, options), length, None):
+                yield answers
+            return
+        writers = await asyncio.to_thread(watermark.writers, prompts, **options)
+        finished = asyncio.gather(*(asyncio.wrap_future(_SCHEDULER.submit(writer)) for writer in writers))
+        try:
+            while not (await asyncio.wait([finished], timeout=UPDATE_EVERY))[0]:
+                yield [writer.completion.answer for writer in writers]
+            finished.result()
+            yield [writer.completion.answer for writer in writers]
+        finally:
+            finished.add_done_callback(asyncio.Future.exception)  # or asyncio would log the cancelling
+            finished.cancel()
+
+
+def _attacked(attacker: Attacker, order: Attack) -> Iterator[dict[str, Any]]:
+    for (changed,) in attacker.steps(order.attack, [order.text], order.strength):
+        yield {"text": changed.text}
+
+
+def _marked(watermark: Watermark, text: str) -> Iterator[dict[str, Any]]:
+    marked = watermark.mark(text)
+    yield {"text": str(marked), "changes": [change._asdict() for change in marked.changes]}
+
+
+async def _rewrite(work: Work, tokens: int) -> AsyncGenerator[dict[str, Any], None]:
+    with REWRITES.taken():
+        async with aclosing(_updates(work, tokens, None if on_zero_gpu() else _REWRITER)) as updates:
+            async for update in updates:
                 yield update
-        yield update
-    except PasaError as error:
-        yield {"error": str(error)}
 
 
-@on_gpu
-def write(watermark: Watermark, prompt: str, options: dict[str, Any]) -> Iterator[Update]:
-    def updates() -> Iterator[Update]:
-        length = watermark.sampling(**{name: options[name] for name in options if name != "seed"}).max_tokens
-        check_number("The length", length, 1, MAX_TOKENS, whole=True)
-        for (completion,) in watermark.completions([prompt], **options):
-            yield {"text": completion.text, "weakness": completion.why_faint}
-
-    yield from _paced(updates(), _WRITER)
+def attack(attacker: Attacker, order: Attack) -> AsyncGenerator[dict[str, Any], None]:
+    check_text(f"text to {order.attack:.20}", order.text, MAX_REWRITE.get(order.attack, MAX_TEXT))
+    return _rewrite(partial(_attacked, attacker, order), min(len(order.text), 1600))
 
 
-@on_gpu
-def rewrite(attacker: Attacker, attack: str, text: str, strength: float) -> Iterator[Update]:
-    def updates() -> Iterator[Update]:
-        if attack not in tuple(MAX_REWRITE):
-            raise PasaError(f"The attack must be one of {', '.join(MAX_REWRITE)}.")
-        check_text(f"text to {attack}", text, MAX_REWRITE[attack])
-        for (changed,) in attacker.steps(attack, [text], strength):
-            yield {"text": changed.text}
-
-    yield from _paced(updates(), _ATTACKER)
+def mark(watermark: Watermark, text: str) -> AsyncGenerator[dict[str, Any], None]:
+    check_size(text)
+    watermark.keys(create=True)
+    return _rewrite(partial(_marked, watermark, text), MARKING_TOKENS)

@@ -1,43 +1,32 @@
 """What the operator chose at launch, and which key and settings a request gets."""
 
-import base64
 import hashlib
+import os
 import secrets
-from collections import OrderedDict
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from pasa_core import PasaError, Profile, Watermark
-from pasa_core.limits import check_text
-from pasa_core.schemes import DEFAULT_SCHEME, SCHEMES, choose_scheme
+from pasa_core.backends.devices import choose_device
+from pasa_core.backends.hub import DEFAULT_MODEL
+from pasa_core.keyring import access_token
+from pasa_core.schemes import DEFAULT_SCHEME, choose_scheme
 from pasa_lab.attacks import Attacker
 
+from .limits import Capacity, check_size
+from .refusals import Refusal
+from .schemas import Keyed, Settings
+
 DEMO_KEY = "pasa-public-demo-key"  # published: it marks the examples and nothing else
-MAX_TEXT, MAX_SURROGATE_TEXT = 500_000, 30_000  # characters
-MAX_TOKENS = 2048
-KEPT_PROFILES = 16
+KEPT_PROFILES = 8
+LONG_TEXT = 30_000  # characters
+SLOW_CHECKS = 8  # at once: with the surrogate, or on a long text
 NO_KEY = "Send your own key as `key`, or the operator's token as `Authorization: Bearer`. `pasa key --token` prints it."
 
-
-@dataclass(frozen=True)
-class Context:
-    """What the browser sends with each request. The server remembers nothing of a visitor."""
-
-    key: str = field(default="", repr=False)  # the visitor's passphrase; empty for the operator's key
-    token: str = field(default="", repr=False)
-    demo: bool = False  # use the demo key instead
-    example: bool = False  # use the default model's maps, whichever model is served
-    scheme: str = DEFAULT_SCHEME.name
-    profile: str = ""  # the name of an uploaded one, which overrides the scheme and its settings
-    assisted: bool = False
-    clusters: int | None = None
-    settings: dict[str, float] = field(default_factory=dict)  # the scheme's
-
-    @classmethod
-    def parse(cls, sent: dict[str, Any]) -> "Context":
-        """The browser sends the scheme's settings beside the rest."""
-        settings = {name: sent[name] for scheme in SCHEMES.values() for name in scheme.settings() if name in sent}
-        return cls(settings=settings, **{name: sent[name] for name in sent if name not in settings})
+Headers = Mapping[str, str]
 
 
 @dataclass
@@ -46,49 +35,75 @@ class Studio:
     attacker: Attacker
     profile: Profile | None = None
     token: str = field(default="", repr=False)  # opens the operator's keys; if empty, nothing does
-    uploads: OrderedDict[str, Profile] = field(default_factory=OrderedDict)
+    public_checker: bool = False
+    uploads: dict[str, Profile] = field(default_factory=dict)
+    slow_checks: Capacity = field(default_factory=lambda: Capacity(SLOW_CHECKS, "long checks"))
 
-    def is_operator(self, request: Any, token: str = "") -> bool:
+    @classmethod
+    def open(cls, model: str | None, profile: Path | None, paraphraser: str | None, public_checker: bool) -> "Studio":
+        """Whatever is wrong or takes minutes does so now, and not in a visitor's request."""
+        if "PASA_DEVICE" in os.environ:
+            choose_device()
+        served = Watermark(model=model, profile=profile)
+        if public_checker:
+            served.keys()
+        if not served.profile.map.words:
+            _ = Watermark(model=served.model).profile  # the page draws every scheme on a map of words
+        token = "" if os.environ.get("SPACE_ID") else access_token()  # a Space has no operator, and others read its log
+        attacker = Attacker(paraphraser=paraphraser or DEFAULT_MODEL)
+        return cls(served.model, attacker, served.profile if profile else None, token, public_checker)
+
+    @property
+    def scheme(self) -> str:
+        """The one that is used where none is named."""
+        return (self.profile.scheme if self.profile else DEFAULT_SCHEME).name
+
+    def is_operator(self, headers: Headers, token: str = "") -> bool:
         """Per-word evidence gives a key away, so only who holds the token, in a header or as `token`, may use it."""
-        kind, _, in_header = request.headers.get("authorization", "").partition(" ")
+        kind, _, in_header = headers.get("authorization", "").partition(" ")
         shown = token or (in_header.strip() if kind.lower() == "bearer" else "")
-        return bool(self.token) and secrets.compare_digest(str(shown).encode(errors="replace"), self.token.encode())
+        return bool(self.token) and secrets.compare_digest(shown.encode(errors="replace"), self.token.encode())
 
-    def watermark(self, context: Context, request: Any) -> Watermark:
-        key = DEMO_KEY if context.demo else context.key or None
-        if key is None and not self.is_operator(request, context.token):
-            raise PasaError(NO_KEY)
-        return Watermark(key, assisted=bool(context.assisted), **self._settings(context))
+    def watermark(self, asked: Keyed, headers: Headers, *, assisted: bool = False) -> Watermark:
+        if not asked.key and not self.is_operator(headers, asked.token):
+            raise Refusal(NO_KEY, 401, "invalid_api_key")
+        return self.unguarded(asked.key or None, asked.settings, assisted=assisted)
 
-    def _settings(self, context: Context) -> dict[str, Any]:
-        if context.profile:
-            if context.profile not in self.uploads:
-                raise PasaError("The server no longer holds that profile. Load it again.")
-            return {"model": self.model, "profile": self.uploads[context.profile]}
-        if self.profile and self.profile.scheme.name == context.scheme and not context.example:
+    def unguarded(self, key: str | None, settings: Settings, *, assisted: bool = False) -> Watermark:
+        """With no `key`, this uses the operator's for whoever asks."""
+        watermark = Watermark(key, assisted=assisted, **self._options(settings))
+        if not watermark.has_map:
+            raise PasaError("This server has no map for those settings. Its operator can run `pasa map build`.")
+        return watermark
+
+    def _options(self, settings: Settings) -> dict[str, Any]:
+        if settings.profile:
+            if not (uploaded := self.uploads.get(settings.profile)):
+                raise Refusal("The server does not hold that profile. Load it again.", 409, "unknown_profile")
+            return {"model": self.model, "profile": uploaded}
+        if self.profile and self.scheme == settings.scheme and not settings.example:
             return {"model": self.model, "profile": self.profile}
-        scheme = choose_scheme(context.scheme, **context.settings)
+        scheme = choose_scheme(settings.scheme, **settings.values)
         sizes = scheme.offered_sizes or (scheme.default_size,)
-        if context.clusters not in (None, *sizes):
+        if settings.clusters not in (None, *sizes):
             raise PasaError(f"K must be one of {sizes}.")
-        return {"scheme": scheme, "model": None if context.example else self.model, "clusters": context.clusters}
+        return {"scheme": scheme, "model": None if settings.example else self.model, "clusters": settings.clusters}
 
-    def accept_profile(self, encoded: str) -> tuple[str, Profile]:
+    def checking(self, watermark: Watermark, text: str) -> AbstractContextManager[None]:
+        """Around a check of this text, which may be refused for its size or for the load."""
+        check_size(text, surrogate=watermark.needs_surrogate)
+        return self.slow_checks.taken() if watermark.needs_surrogate or len(text) > LONG_TEXT else nullcontext()
+
+    def accept_profile(self, data: bytes) -> tuple[str, Profile]:
         """Keep a visitor's profile. It may bring a map and settings, but not make the server load another model."""
-        profile = Profile.from_bytes(base64.b64decode(encoded))
+        profile = Profile.from_bytes(data)
         if profile.surrogate:
-            allowed = self.watermark(Context(demo=True, scheme=profile.scheme.name), None).profile.surrogate
+            allowed = self.unguarded(DEMO_KEY, Settings(scheme=profile.scheme.name)).profile.surrogate
             if not allowed or profile.surrogate.portable != allowed.portable:
                 raise PasaError(f"This profile needs {profile.surrogate.name}. Start `pasa app --profile` with it.")
             profile = replace(profile, surrogate=allowed)
-        profile = Watermark(DEMO_KEY, model=self.model, profile=profile).profile
-        name = hashlib.sha256(encoded.encode()).hexdigest()
-        self.uploads[name] = profile
-        if len(self.uploads) > KEPT_PROFILES:
-            self.uploads.popitem(last=False)
+        current, *earlier = (replace(own, map=replace(own.map, tokenizer_json="")) for own in profile.candidates)
+        profile = Watermark(DEMO_KEY, model=self.model, profile=replace(current, earlier=tuple(earlier))).profile
+        name = hashlib.sha256(data).hexdigest()
+        self.uploads = dict([*self.uploads.items()][1 - KEPT_PROFILES :]) | {name: profile}
         return name, profile
-
-
-def check_page_text(text: str, *, surrogate: bool = False) -> None:
-    name, limit = ("text for a model to read", MAX_SURROGATE_TEXT) if surrogate else ("text", MAX_TEXT)
-    check_text(f"{name} on this server", text, limit)

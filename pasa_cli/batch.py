@@ -13,19 +13,26 @@ from .options import complain
 Outcome = TypeVar("Outcome")
 
 
+def attempt(work: Callable[[Row], Outcome], row: Row | Bad) -> tuple[Row | Bad, Outcome | PasaError | None]:
+    try:
+        return row, work(row) if isinstance(row, Row) else None
+    except PasaError as error:
+        return row, error
+
+
 class Batch:
     def __init__(self) -> None:
         self.faults: list[str] = []  # the first thousand
 
-    def each(self, rows: Iterable[Row | Bad], work: Callable[[Row], Outcome]) -> Iterator[tuple[Row, Outcome]]:
-        for row in rows:
+    def passed(self, outcomes: Iterable[tuple[Row | Bad, Outcome | PasaError | None]]) -> Iterator[tuple[Row, Outcome]]:
+        """The rows that have an outcome."""
+        for row, outcome in outcomes:
             if isinstance(row, Bad):
                 self._report(row)
-                continue
-            try:
-                yield row, work(row)
-            except PasaError as error:
-                self._report(f"{row.place}: {error}")
+            elif isinstance(outcome, PasaError):
+                self._report(f"{row.place}: {outcome}")
+            elif outcome is not None:
+                yield row, outcome
 
     def _report(self, message: str) -> None:
         self.faults += [message] if len(self.faults) < 1000 else []

@@ -3,7 +3,9 @@
 import csv
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +20,7 @@ from pasa_lab.reports.verdicts import TITLE, Report
 
 from .batch import Batch
 from .options import complain, printable, watermark_options
+from .parallel import checked
 
 CSV_COLUMNS = (
     "watermarked",
@@ -37,7 +40,7 @@ SAMPLE_ROWS, SAMPLE_CHARACTERS = 500, 5_000_000
 MOST_SHOWN = 20_000  # characters
 
 
-@watermark_options()
+@watermark_options(without=("device",))
 def detect(
     chosen: dict[str, Any],
     files: Annotated[list[Path], Argument(help="Documents, tables, folders, or - for standard input.")],
@@ -72,11 +75,10 @@ def detect(
     table = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     if as_csv:
         table.writerow(["id", *CSV_COLUMNS])
-    rows, batch = (
-        track(chain(sample, rows), "Texts", show=not single and (bool(report) or not sys.stdout.isatty())),
-        Batch(),
-    )
-    for row, found in batch.each(rows, lambda row: check(row.fields[field])):
+    rows = track(chain(sample, rows), "Texts", show=not single and (bool(report) or not sys.stdout.isatty()))
+    batch, many = Batch(), len(sample) == SAMPLE_ROWS and not watermark.needs_surrogate
+    check_row = partial(_check_row, check, field, tokens or single or bool(report))
+    for row, found in batch.passed(checked(rows, check_row, many=many)):
         if report:
             page.add(str(row.id), row.fields[field], found)
         if as_json:
@@ -97,6 +99,11 @@ def detect(
         page.save(report)
         complain(f"Found a watermark in {page.found:,} of {page.checked:,} texts. Wrote {report}.")
     batch.finish()
+
+
+def _check_row(check: Callable[[str], Detection], field: str, needs_tokens: bool, row: Row) -> Detection:
+    found = check(row.fields[field])
+    return found if needs_tokens or found.too_short else replace(found, tokens=[])  # they are slow to send back
 
 
 def _check_report_path(path: Path) -> None:

@@ -85,7 +85,7 @@ def evaluate(
     print(printable(pages.summary(out, charts.sections(results))))
 
 
-@watermark_options()
+@watermark_options(without=("device",))
 def calibrate(
     chosen: dict[str, Any],
     files: Annotated[list[Path], Argument(help="Texts written without your key. A `genre` field groups them.")],

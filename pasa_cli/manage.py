@@ -23,7 +23,7 @@ def _check_free(path: Path) -> None:
 
 
 @profiles.command("export")
-@watermark_options(without=("profile", "assisted"))
+@watermark_options(without=("profile", "assisted", "device"))
 def export_profile(chosen: dict[str, Any], file: Annotated[Path, Argument()] = Path("pasa-profile.json")) -> None:
     """Write the profile for these settings."""
     _check_free(file)
@@ -53,7 +53,7 @@ def build(
 
 
 @maps.command("export")
-@watermark_options(without=("surrogate", "assisted"))
+@watermark_options(without=("surrogate", "assisted", "device"))
 def export_map(
     chosen: dict[str, Any],
     file: Annotated[Path, Argument(help=".csv for the PASA authors' form (paper only), or .npz.")],

@@ -43,6 +43,7 @@ WATERMARK_OPTIONS = {
     "cluster_map": MapFile,
     "surrogate": Surrogate,
     "assisted": Annotated[bool | None, Option("--assisted", help="Slower and more sensitive, with a small model.")],
+    "device": Annotated[str | None, Option(help="Where models run: cpu, cuda or mps.", show_default="auto")],
     **_scheme_options(),
 }
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,15 @@ def own_candidates(profile: Profile, keys: Sequence[Key], share: float = 1) -> l
     return [Candidate(*pair, share * (OLDEST_SHARE if pair == oldest else others)) for pair in pairs]
 
 
+@lru_cache(1)
+def _numbers(names: tuple[str, ...]) -> list[int]:
+    """Kept, as every text of a batch has the same list."""
+    return [*map(Key.recipient_number, names)]
+
+
 def likeliest_recipient(profile: Profile, keys: Sequence[Key], text: str, names: Sequence[str]) -> tuple[Key, float]:
     """The key for the recipient whose own evidence is strongest, and its log p-value, corrected for all the others."""
-    numbers = [Key.recipient_number(name) for name in names]
+    numbers = _numbers(tuple(names))
     log_p = np.array([profile.scheme.trace(profile.map, key, text, numbers) for key in keys])
     key, name = divmod(int(log_p.argmin()), len(names))
     return keys[key].for_recipient(names[name]), min(log_p.min() + math.log(log_p.size), 0)

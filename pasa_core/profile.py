@@ -12,6 +12,8 @@ from .schemes import choose_scheme
 from .schemes.base import Scheme
 from .storage import check_format
 
+_FIELDS = {"format", "scheme", "settings", "tokenizer", "surrogate", "map", "earlier"}
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -52,7 +54,9 @@ class Profile:
     @classmethod
     def _from_stored(cls, stored: dict[str, Any]) -> "Profile":
         check_format("profile", stored["format"], NEWEST_FORMAT)
-        cluster_map = ClusterMap.from_bytes(base64.b64decode(stored["map"]))
+        if stored.keys() - _FIELDS:
+            raise ValueError("no profile has that field")
+        cluster_map = ClusterMap.from_bytes(base64.b64decode(stored["map"], validate=True))
         cluster_map.tokenizer.check_same_tokenizer(Source(**stored["tokenizer"]), "model")
         scheme = choose_scheme(stored["scheme"], **stored["settings"])
         if asdict(scheme) != stored["settings"]:
@@ -69,5 +73,5 @@ class Profile:
             return replace(profile, earlier=tuple(map(cls._from_stored, earlier)))
         except PasaError:
             raise
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise PasaError("This is not a PASA profile, or it is damaged. Export it again.") from error

@@ -86,6 +86,10 @@ class Recipe:
         self._profile = replace(current, earlier=tuple(earlier))
         return self._profile
 
+    @property
+    def has_map(self) -> bool:
+        return bool(self._maps or find_map(self.model, self.scheme.map_name, self._sizes[0]))
+
     def _find_maps(self, build: bool) -> list[ClusterMap]:
         size, *earlier_sizes = self._sizes
         builder = partial(build_map, self.model, self.scheme, size) if build else None

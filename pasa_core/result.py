@@ -1,13 +1,15 @@
 """The one result of a detection, which every interface reads."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 State = Literal["match", "miss", "repeat", "overflow", "unscored"]
+BRIEF_TEXT = 150  # characters
 SHORT_TEXT = 50  # scored tokens; below this, finding nothing means little
 
 
@@ -27,8 +29,12 @@ class Token(NamedTuple):
 class Tokens(Sequence[Token]):
     """Tokens kept as one array for each field, and made when they are read: most callers want only the verdict."""
 
-    def __init__(self, *columns: np.ndarray) -> None:
-        self.columns = columns
+    def __init__(self, make_columns: Callable[[], tuple[np.ndarray, ...]]) -> None:
+        self._make_columns = make_columns
+
+    @cached_property
+    def columns(self) -> tuple[np.ndarray, ...]:
+        return self._make_columns()
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -38,7 +44,7 @@ class Tokens(Sequence[Token]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return list(Tokens(*(column[index] for column in self.columns)))
+            return list(Tokens(lambda: tuple(column[index] for column in self.columns)))
         return Token._make(column.item(index) for column in self.columns)
 
     def __eq__(self, other: object) -> bool:
@@ -79,9 +85,13 @@ class Detection:
     shared_words: int = 0  # left out, because many texts of the batch have them
 
     @property
+    def _is_brief(self) -> bool:
+        return not self.tokens or self.tokens[-1].end < BRIEF_TEXT
+
+    @property
     def verdict(self) -> str:
         if self.too_short:
-            return "Too short to tell"
+            return "Too short to tell" if self._is_brief else "Too few usable words to tell"
         if not self.watermarked:
             return "No watermark found for this key"
         return "Watermark found in part of the text" if self.part else "Watermark found"
@@ -93,8 +103,10 @@ class Detection:
 
     @property
     def _odds(self) -> str:
-        if self.too_short:
+        if self.too_short and self._is_brief:
             return "Add more text: there are too few different words here to give a verdict."
+        if self.too_short:
+            return "This text repeats itself, or is mostly digits, symbols or a script that the map cannot read."
         if self.watermarked or self.p_value < 0.1:
             odds = f"Text written without this key scores this high {_once_in(-self.log10_p)}."
         else:

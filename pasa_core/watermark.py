@@ -100,6 +100,11 @@ class Watermark:
         return self._recipe.profile(build=True)
 
     @property
+    def has_map(self) -> bool:
+        """Whether marking can begin without building one first."""
+        return self._recipe.has_map
+
+    @property
     def needs_surrogate(self) -> bool:
         """Whether detection runs a language model."""
         return self._recipe.needs_surrogate

@@ -1,52 +1,51 @@
-// Starts each panel, and opens on the first example.
+// Restores the state, or opens on the first example, and starts each panel.
 
-import { call, link } from "./api.js";
-import { startAttacks } from "./attacks.js";
-import { startCompare } from "./compare.js";
-import { $, guarded, notify, recall } from "./dom.js";
-import { startDownloads } from "./downloads.js";
-import { showExample, startEditor } from "./editor.js";
-import { startExplainer } from "./explainer.js";
-import { startKeys, takeToken } from "./keys.js";
-import { startMap } from "./map.js";
-import { startResults } from "./results.js";
-import { DEFAULTS, emit, schemeFields, session } from "./session.js";
-import { startTrail } from "./trail.js";
-import { startVerdict } from "./verdict.js";
-import { startWords } from "./words.js";
-import { startWriter } from "./writer.js";
+import { startAttacks } from "./panels/attacks.js";
+import { startCompare } from "./panels/compare.js";
+import { startDownloads } from "./panels/downloads.js";
+import { startEditor } from "./panels/editor.js";
+import { startExplainer } from "./panels/explainer.js";
+import { startFrame } from "./panels/frame.js";
+import { startGuide } from "./panels/guide.js";
+import { startKeys } from "./panels/keys.js";
+import { startMap } from "./panels/map.js";
+import { startPassages } from "./panels/passages.js";
+import { startResults } from "./panels/results.js";
+import { startReview } from "./panels/review.js";
+import { startTrail } from "./panels/trail.js";
+import { startVerdict } from "./panels/verdict.js";
+import { startWord } from "./panels/word.js";
+import { startWriter } from "./panels/writer.js";
+import { startSwaps } from "./state/attention.js";
+import { startChecks } from "./state/checks.js";
+import { showExample } from "./state/editing.js";
+import { current } from "./state/history.js";
+import { restore } from "./state/storage.js";
+import { notify, state } from "./state/store.js";
 
-function startTabs(page) {
-  const tabs = [...page.querySelectorAll("[role=tab]")];
-  tabs.forEach((tab, at) => {
-    tab.onclick = () => {
-      for (const other of tabs) {
-        other.ariaSelected = other === tab;
-        $(other.getAttribute("aria-controls")).hidden = other !== tab;
-      }
-      emit("tab", tab.getAttribute("aria-controls"));
-    };
-    tab.onkeydown = ({ key }) => {
-      const next = tabs.at((at + ({ ArrowRight: 1, ArrowLeft: -1 }[key] ?? 0)) % tabs.length);
-      if (next !== tab) [next.focus(), next.click()];
-    };
-  });
-}
+const theme = new URLSearchParams(location.search).get("__theme"); // a Space passes on its visitor's choice
+if (["light", "dark"].includes(theme)) document.documentElement.style.colorScheme = theme;
 
-function startMenus(page) {
-  const menus = [...page.querySelectorAll(".menu")];
-  document.addEventListener("click", ({ target }) => menus.forEach((menu) => (menu.open &&= menu.contains(target))));
-  document.addEventListener("keydown", ({ key }) => key === "Escape" && menus.forEach((menu) => (menu.open = false)));
-  $("notice-close").onclick = () => notify(null);
-}
-
-export const start = guarded(async (page, server, root) => {
-  Object.assign(link, { server, root });
-  startTabs(page);
-  startMenus(page);
-  for (const field of schemeFields()) DEFAULTS[field.id] = Number(field.value);
-  takeToken();
-  session.opening = await call("opening", { token: recall("token", "") });
-  for (const startPanel of [startKeys, startEditor, startVerdict, startTrail, startMap, startWords, startWriter, startAttacks, startCompare, startExplainer, startResults, startDownloads]) startPanel();
-  showExample(session.opening.examples[0]);
+startFrame();
+await restore().catch((error) => {
+  notify(`${error.message} Reload the page to try again.`);
+  throw error;
 });
+if (!current(state)) showExample(state.opening.examples[0]);
+startChecks(); // first, so that the server works while the page draws
+startSwaps();
+startEditor();
+startVerdict();
+startWriter();
+startKeys();
+startWord();
+startGuide();
+startReview();
+startPassages();
+startAttacks();
+startTrail();
+startMap();
+startDownloads();
+startCompare();
+startExplainer();
+startResults();

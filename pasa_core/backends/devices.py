@@ -47,9 +47,11 @@ def _best_device() -> str:
         return CPU
     import torch
 
-    if not (found := torch.accelerator.current_accelerator(check_available=not on_zero_gpu())):
+    if on_zero_gpu():  # it lends its card only later
+        return "cuda" if torch.cuda.is_available() else CPU
+    if not (found := torch.accelerator.current_accelerator(check_available=True)):
         return CPU
-    if not on_zero_gpu() and (fault := _fault(found.type)):  # ZeroGPU lends its card only later
+    if fault := _fault(found.type):
         getLogger("pasa").warning("Using the CPU, as this build of torch cannot use the GPU: %s", fault)
         return CPU
     return found.type

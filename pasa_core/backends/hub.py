@@ -33,8 +33,9 @@ class Source:
     fingerprint: str
 
     def __post_init__(self) -> None:
-        if not all(isinstance(part, str) for part in (self.name, self.revision or "", self.fingerprint)):
-            raise TypeError("a source is made of strings")
+        parts = (self.name, self.revision or "", self.fingerprint)
+        if not all(isinstance(part, str) and len(part) < 5000 for part in parts):
+            raise TypeError("a source is made of short strings")
 
     @property
     def is_default(self) -> bool:

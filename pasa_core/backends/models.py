@@ -52,7 +52,9 @@ class LanguageModel:
         if self.is_chat:
             return self.encode(render(self.about.chat_template, messages, self.about.special_tokens))
         if len(messages) > 1:
-            raise PasaError(f"{self.name} is a base model, which continues one text. A conversation needs a chat model.")
+            raise PasaError(
+                f"{self.name} is a base model, which continues one text. A conversation needs a chat model."
+            )
         if not (tokens := self.encode(messages[0]["content"], as_opening=True)):
             raise PasaError(f"The tokenizer of {self.name} reads nothing in this prompt.")
         return tokens

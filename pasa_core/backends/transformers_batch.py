@@ -7,25 +7,36 @@ from typing import Any
 import numpy as np
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
-from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
+from transformers.models.auto.modeling_auto import (
+    MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
+)
 
 from ..errors import PasaError
 from .batch import Batch, Move
 from .hub import pretrained
 from .weights import load_weights
 
-REFUSED: set[str] = set()
+# These read both ways, write something else than text, draft for another model, or cannot be checked beside `generate`.
+REFUSED = {
+    *("bert-generation", "xlnet", "cpmant", "git", "blt", "musicgen", "musicgen_melody"),
+    *("gemma4_assistant", "gemma4_unified_assistant"),
+}
+UNCACHED = {"recurrent_gemma", "minimax", "xlstm"}  # their state cannot be reordered, so each step reads all again
 
 
-def check_architecture(name: str, config: Any) -> None:
-    kind = config.model_type
-    reads_both_ways = kind in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not getattr(config, "is_decoder", False)
-    if kind in REFUSED or reads_both_ways or config.is_encoder_decoder:
-        raise PasaError(f"{name} is a {kind} model, which does not simply write one token after another. Choose another.")
+def check_architecture(name: str, kind: str) -> None:
+    """Encoders and halves of translation models have a causal class too, but are not trained to write alone."""
+    is_other = kind in MODEL_FOR_MASKED_LM_MAPPING_NAMES or kind in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+    if kind in REFUSED or is_other or kind not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
+        raise PasaError(
+            f"{name} is a {kind} model, which PASA cannot write with. Choose a plain causal language model."
+        )
 
 
 def load_network(name: str) -> Any:
-    check_architecture(name, pretrained(AutoConfig, name))
+    check_architecture(name, pretrained(AutoConfig, name).model_type)
     return load_weights(AutoModelForCausalLM, name, dtype="auto")
 
 
@@ -40,6 +51,7 @@ class PaddedBatch:
 
     def __init__(self, network: Any) -> None:
         self.network, self.accepted = network, inspect.signature(network.forward).parameters
+        self.may_cache = "cache" in self.accepted and network.config.model_type not in UNCACHED
         self.streams: list[list[list[int]]] = []  # [stream][row]: the tokens so far
         self.cache: Any = None
         self.width = 0  # of the rows, with their padding
@@ -70,8 +82,8 @@ class PaddedBatch:
         optional = {name: value for name, value in optional.items() if name in self.accepted}
         if lengths.min() < self.width:
             optional["attention_mask"] = (positions >= 0).long()
-        output = self.network(ids, use_cache="cache" in self.accepted, **optional)
-        self.cache = getattr(output, "cache", None)
+        output = self.network(ids, use_cache=self.may_cache, **optional)
+        self.cache = getattr(output, "cache", None) if self.may_cache else None
         return output.logits[:, -1].float().cpu().numpy()
 
 
@@ -90,4 +102,4 @@ class SeparateBatch:
 
 def batch_for(network: Any) -> Batch:
     can_pad = "position_ids" in inspect.signature(network.forward).parameters
-    return PaddedBatch(network) if can_pad else SeparateBatch(network)
+    return PaddedBatch(network) if can_pad and network.config.model_type not in UNCACHED else SeparateBatch(network)

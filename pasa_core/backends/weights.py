@@ -7,7 +7,7 @@ import torch
 from transformers import AutoTokenizer
 
 from ..progress import Download
-from .devices import choose_device
+from .devices import choose_device, on_zero_gpu
 from .hub import LOADING, commit, pretrained
 
 _CONTEXT_FIELDS = ("max_position_embeddings", "max_seq_len", "max_target_positions", "n_positions")
@@ -20,7 +20,7 @@ def load_weights(loader: Any, name: str, revision: str | None = None, **options:
         return pretrained(loader, name, revision, tqdm_class=Download, **options).eval().requires_grad_(False)
 
 
-@lru_cache(2)
+@lru_cache(None if on_zero_gpu() else 2)  # there, all are loaded at the launch
 def _load_pair(loader: Any, name: str, device: str) -> tuple[Any, Any]:
     return pretrained(AutoTokenizer, name), load_weights(loader, name, dtype=torch.float32).to(device)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..backends.models import LanguageModel
+from .answer import Answer
 from .settings import LONGEST_STOP, Sampling
 
 
@@ -37,8 +38,14 @@ class Completion:
     @property
     def text(self) -> str:
         """Up to the first stop string. What may be the beginning of one is held back, so the text only ever grows."""
+        is_done = self.is_done  # first, as another thread may be adding tokens
         text, stops = self.model.text(self.tokens), self.sampling.stop
         ends = [text.index(stop) for stop in stops if stop in text]
-        if not self.is_done:
+        if not is_done:
             ends += [len(text) - size for stop in stops for size in range(len(stop)) if text.endswith(stop[:size])]
         return text[: min(ends, default=None)]
+
+    @property
+    def answer(self) -> Answer:
+        """As it stands now."""
+        return Answer(self.text, self.sampling, len(self.prompt), len(self.tokens), self.surprisal, self.ended)

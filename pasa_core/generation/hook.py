@@ -1,22 +1,34 @@
-"""The same sampler, inside transformers' own `generate`."""
+"""The same sampler, inside transformers' own `generate`.
 
-import inspect
-from collections.abc import Callable, Sequence
-from typing import Any
+transformers tells a watermark nothing of the call. So the processor watches what is done with its choices, and refuses
+a way of decoding that would lose the mark.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
 from torch import Tensor
 from transformers import LogitsProcessor
-from transformers.generation.configuration_utils import BaseWatermarkingConfig, GenerationMode
+from transformers.generation.configuration_utils import BaseWatermarkingConfig
 
-from ..backends.hub import load_tokenizer
 from ..errors import PasaError
 from ..maps.cluster_map import OUTPUT_PADDING, ClusterMap
 from .sampler import Sampler, row_generators
+from .settings import SHORT_ANSWER
 
-MakeSampler = Callable[[Sequence[np.random.Generator]], Sampler]
+MakeSampler = Callable[[np.random.Generator], Sampler]
 ONE_PATH = "PASA marks one token after another, so beam search and assisted decoding, which go back, would lose it."
+NO_CHOICE = (
+    "There is no choice to hide a mark in, so this text will not be detected. Raise top_p, top_k or temperature."
+)
+LEAST_CHOICE = 0.5  # nats, in all of a short answer's tokens
+
+
+def _random_state(device: torch.device) -> Tensor:
+    return torch.get_rng_state() if device.type == "cpu" else torch.get_device_module(device).get_rng_state(device)
 
 
 class PasaProcessor(LogitsProcessor):
@@ -24,22 +36,46 @@ class PasaProcessor(LogitsProcessor):
 
     def __init__(self, make_sampler: MakeSampler, vocabulary: int) -> None:
         self.make_sampler, self.vocabulary = make_sampler, vocabulary
-        self.sampler: Sampler | None = None
-        self.length = 0
+        self.samplers: list[Sampler] = []
+        self.before: tuple[Tensor, Tensor] | None = None  # the last step's input, and torch's random state
+        self.surprisals: list[float] = []  # [step]: the most of any row
 
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Any:
-        if self.sampler is None:  # the seed comes from torch, so `set_seed` makes a run repeatable
-            self.sampler = self.make_sampler(row_generators(int(torch.randint(2**62, ())), len(scores)))
-        elif input_ids.shape[1] != self.length + 1:
+    @property
+    def supports_continuous_batching(self) -> NoReturn:
+        """Were this False, transformers would drop the processor and write unmarked text."""
+        raise PasaError("Continuous batching does not say which text a row belongs to. Use generate, with padding.")
+
+    def _check_decoding(self, input_ids: Tensor) -> None:
+        if self.before is None:
+            return
+        ids, random_state = self.before
+        if not torch.equal(input_ids[:, :-1], ids):
             raise PasaError(ONE_PATH)
-        self.length = input_ids.shape[1]
-        q = scores[:, : self.vocabulary].float().softmax(1)
-        if q.isnan().any():
+        if torch.equal(_random_state(input_ids.device), random_state):  # nothing was drawn
+            raise PasaError("Greedy decoding leaves no choice to hide a mark in. Pass do_sample=True.")
+
+    def _distributions(self, scores: Tensor) -> np.ndarray:
+        """Q [row, vocabulary]."""
+        q = scores[:, : self.vocabulary].float().softmax(1).cpu().numpy()
+        if np.isnan(q).any():
             raise PasaError(
                 f"No token of the vocabulary is left to choose from. If the model favours the spare ids from "
                 f"{self.vocabulary:,} on, list them in suppress_tokens."
             )
-        tokens = self.sampler(q, range(len(scores)))
+        return q
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Any:
+        self._check_decoding(input_ids)
+        if not self.samplers:  # the seed comes from torch, so `set_seed` makes a run repeatable
+            self.samplers = [*map(self.make_sampler, row_generators(int(torch.randint(2**62, ())), len(scores)))]
+        q, tokens = self._distributions(scores), []
+        for chances, sampler in zip(q, self.samplers, strict=True):
+            possible = np.flatnonzero(chances)
+            tokens.append(int(possible[sampler(possible, chances[possible].astype(float))]))
+        self.surprisals.append(-np.log(q[range(len(q)), tokens].min()))
+        if len(self.surprisals) == SHORT_ANSWER // 2 and sum(self.surprisals) < LEAST_CHOICE:
+            warnings.warn(NO_CHOICE, stacklevel=2)
+        self.before = input_ids.clone(), _random_state(input_ids.device)
         return torch.full_like(scores, -torch.inf).scatter_(1, torch.tensor(tokens, device=scores.device)[:, None], 0)
 
 
@@ -63,27 +99,10 @@ class PasaConfig(BaseWatermarkingConfig):
         """The watermark checked its settings when it was made."""
 
     def construct_processor(self, vocab_size: int, device: object = None) -> PasaProcessor:
-        # transformers tells a watermark nothing of the call. The caller, `_get_logits_processor`, has its settings.
-        caller = inspect.stack(0)[1].frame.f_locals
-        if settings := caller.get("generation_config"):
-            if not settings.do_sample or settings.top_k == 1:
-                raise PasaError("Greedy decoding leaves no choice to hide a mark in. Pass do_sample=True.")
-            if settings.get_generation_mode() != GenerationMode.SAMPLE or settings.is_assistant:
-                raise PasaError(ONE_PATH)
-        self._check_model(getattr(caller.get("self"), "name_or_path", ""), vocab_size)
-        return PasaProcessor(self._make_sampler, self._map.load_tokenizer().get_vocab_size())
-
-    def _check_model(self, name: str, vocab_size: int) -> None:
-        """With another tokenizer's map, the text would come out unmarked."""
-        cluster_map = self._map
-        if abs(vocab_size - len(cluster_map.clusters)) > OUTPUT_PADDING:
+        own = len(self._map.clusters)
+        if abs(vocab_size - own) > OUTPUT_PADDING:  # with another tokenizer's map, the text would come out unmarked
             raise PasaError(
-                f"The map is for {cluster_map.tokenizer.name}, with {len(cluster_map.clusters):,} tokens, but "
-                f"{name or 'this model'} has {vocab_size:,}. Name your model: Watermark(model=...)."
+                f"The map is for {self._map.tokenizer.name}, with {own:,} tokens, but this model has {vocab_size:,}. "
+                "Name your model: Watermark(model=...)."
             )
-        if name:
-            try:
-                source = load_tokenizer(name)[1]
-            except PasaError:  # weights saved without their tokenizer: the size is all there is to check
-                return
-            cluster_map.tokenizer.check_same_tokenizer(source, "model")
+        return PasaProcessor(self._make_sampler, self._map.load_tokenizer().get_vocab_size())

@@ -28,7 +28,9 @@ def distribution(logits: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np
     if 0 < sampling.top_k < len(logits):
         weights[logits < np.partition(logits, -sampling.top_k)[-sampling.top_k]] = 0
     total = weights.sum()
-    tokens = np.flatnonzero(weights > total * (1 - sampling.top_p) / len(weights))  # the rest add up to less than is cut
+    tokens = np.flatnonzero(
+        weights > total * (1 - sampling.top_p) / len(weights)
+    )  # the rest add up to less than is cut
     if sampling.top_p < 1:
         tokens = tokens[np.argsort(-weights[tokens])]
         tokens = tokens[: np.searchsorted(weights[tokens].cumsum(dtype=float), sampling.top_p * total) + 1]

@@ -12,7 +12,7 @@ from ..backends.models import LanguageModel
 from .completion import Completion
 from .picker import Guide
 from .sampler import PlainSampler, SampleWriter
-from .settings import Sampling
+from .settings import SHORT_ANSWER, Sampling
 
 CANDIDATES = 24  # tokens tried after each beam
 TEMPERATURE = 0.8  # of the likelihood that the bonus is weighed against, whatever the user's temperature
@@ -22,7 +22,6 @@ RANK_NOISE = 0.25  # Gumbel noise on which candidates are kept, for each unit of
 # An uncertain model offers more evidence, so the search drifts to openings that dodge the question. This is the price
 # of each nat of that uncertainty, which fades over so many tokens.
 ENTROPY_PRICE, OPENING = 0.6, 20
-SHORT_ANSWER = 32  # tokens
 TOO_FEW_TOKENS = 12  # for any verdict
 SAFETY = 30  # times stronger than asked, since each unmarked word that follows dilutes the evidence
 

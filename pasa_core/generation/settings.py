@@ -7,6 +7,7 @@ from ..limits import MAX_TOKENS, check_number
 
 EXACT, STRONG = MODES = ("exact", "strong")
 DEFAULT_BEAMS = 8
+SHORT_ANSWER = 32  # tokens; so few cannot carry a mark
 MOST_STOPS, LONGEST_STOP = 16, 200
 
 

@@ -19,6 +19,7 @@ NEWEST_FORMAT = 2
 MAX_MAP_BYTES = 64_000_000  # unpacked
 OUTPUT_PADDING = 1024  # ids past the vocabulary that a wider output layer may add
 COMMON = 5e-4  # format 1: the share of running text above which a cluster counts as common
+LONGEST_NAME = 500  # characters, of a word or a region
 RARITY_STEPS = 8  # to a nat
 _ARRAYS = {"clusters": "<i4", "rarity": "u1", "layout": "<f2", "regions": "u1"}
 
@@ -51,7 +52,10 @@ class ClusterMap:
             sound = sound and self.clusters.shape == self.rarity.shape == (len(self.words),)
             sound = sound and np.array_equal(self.clusters < self.size, [bool(word) for word in self.words])
             sound = sound and self.layout.shape == (self.size, 2) and self.regions.shape == (self.size,)
-            sound = sound and np.isfinite(self.layout).all() and self.regions.max() < len(self.region_names)
+            sound = sound and np.isfinite(self.layout).all() and self.regions.max() < len(self.region_names) <= 256
+            sound = sound and max(map(len, [*self.words, *self.region_names])) <= LONGEST_NAME
+        else:
+            sound = sound and not (self.rarity.size or self.layout.size or self.regions.size or self.region_names)
         if not sound:
             raise PasaError("The map is damaged, or puts every token in one cluster. Build or export it again.")
 
@@ -129,6 +133,8 @@ class ClusterMap:
             if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_MAP_BYTES:
                 raise PasaError(f"The map unpacks to more than {MAX_MAP_BYTES:,} bytes.")
             stored = np.load(io.BytesIO(data), allow_pickle=False)
+            if {*stored} != {"header", *_ARRAYS}:
+                raise ValueError("no map has those arrays")
             header = json.loads(stored["header"].tobytes())
             check_format("map", header["format"], NEWEST_FORMAT)
             arrays = {name: stored[name].astype(dtype, casting="equiv") for name, dtype in _ARRAYS.items()}

@@ -35,8 +35,10 @@ def _load_once(path: Path) -> ClusterMap:
 @lru_cache(16)
 def for_model(cluster_map: ClusterMap, model: str) -> ClusterMap:
     """The map, reading text with `model`'s copy of its tokenizer: the one it was built with may be out of reach."""
-    source = load_tokenizer(model)[1]
+    tokenizer, source = load_tokenizer(model)
     cluster_map.tokenizer.check_same_tokenizer(source, "model")
+    if len(cluster_map.clusters) > tokenizer.get_vocab_size() + OUTPUT_PADDING:
+        raise PasaError(f"The map lists far more tokens than {model} has. Build or export it again.")
     return cluster_map if source == cluster_map.tokenizer else replace(cluster_map, tokenizer=source, tokenizer_json="")
 
 

@@ -27,6 +27,12 @@ def word_of(token_text: str) -> str:
     return fold(found[0]) if found else ""
 
 
+@lru_cache(2)
+def _chunks(text: str) -> list[str]:
+    """Kept for a moment, as each map and key that is tried reads the same text."""
+    return _CHUNK.findall(text)
+
+
 class Lexicon:
     def __init__(self, cluster_map: ClusterMap) -> None:
         self.map = cluster_map
@@ -37,7 +43,7 @@ class Lexicon:
 
     def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """Each piece's end offset and token, both [piece]. The pieces tile the text; a non-word's token is NO_WORD."""
-        flat = np.fromiter(chain.from_iterable(map(self.pieces, _CHUNK.findall(text))), np.int64)
+        flat = np.fromiter(chain.from_iterable(map(self.pieces, _chunks(text))), np.int64)
         return flat[::2].cumsum(), flat[1::2]
 
     def _is_camel_case(self, chunk: str) -> bool:

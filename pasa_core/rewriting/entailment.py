@@ -10,11 +10,11 @@ SURE = 0.95
 
 
 @torch.inference_mode()
-def entails(premise: str, hypothesis: str) -> bool:
-    tokenizer, network = load_pair(AutoModelForSequenceClassification, ENTAILMENT_MODEL)
+def entails(premise: str, hypothesis: str, device: str | None = None) -> bool:
+    tokenizer, network = load_pair(AutoModelForSequenceClassification, ENTAILMENT_MODEL, device)
     inputs = tokenizer(premise, hypothesis, return_tensors="pt").to(network.device)
     return bool(network(**inputs).logits[0].softmax(0)[network.config.label2id["entailment"]] > SURE)
 
 
-def means_the_same(original: str, changed: str) -> bool:
-    return entails(original, changed) and entails(changed, original)
+def means_the_same(original: str, changed: str, device: str | None = None) -> bool:
+    return entails(original, changed, device) and entails(changed, original, device)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, islice
 
 import numpy as np
@@ -30,11 +30,11 @@ Evidence = Callable[[str], np.ndarray]
 class Marker:
     """`evidence` gives a text's S above chance, [sub-key]; `is_done` says whether a text is marked strongly enough."""
 
-    def __init__(self, text: str, evidence: Evidence, is_done: Callable[[str], bool]) -> None:
-        self.text, self.evidence, self.is_done = text, evidence, is_done
+    def __init__(self, text: str, evidence: Evidence, is_done: Callable[[str], bool], device: str | None) -> None:
+        self.text, self.evidence, self.is_done, self.device = text, evidence, is_done, device
         self.readable = well_formed(text)
         self.changes: list[Change] = []
-        self.means_the_same = cache(means_the_same)
+        self.means_the_same = cache(partial(means_the_same, device=device))
         parts = (part for sentence in sentences(text) for part in passages(sentence, LONGEST_SENTENCE))
         self.bounds = [0, *accumulate(map(len, parts))]
 
@@ -64,7 +64,7 @@ class Marker:
 
     def _attempts(self, spans: list[Span]) -> Iterator[MarkedText]:
         """Start afresh under each of the sub-keys that have most to gain."""
-        if not (offered := substitutes(self.readable, spans)):
+        if not (offered := substitutes(self.readable, spans, self.device)):
             return
         offers = [Change(*span, self.text[slice(*span)], word) for span, word, _ in offered]
         stretch, self.changes = (self._sentence(spans[0][0])[0], self._sentence(spans[-1][0])[1]), []
@@ -86,12 +86,15 @@ class Marker:
             yield from self._attempts(spans[first : first + WORDS_AT_ONCE])
 
 
-def mark(text: str, evidence: Evidence, p_value: Callable[[str], float], strength: float | None) -> MarkedText:
+def mark(
+    text: str, evidence: Evidence, p_value: Callable[[str], float], strength: float | None, device: str | None
+) -> MarkedText:
     """The first attempt that reaches the p-value `strength`, or by default is found at the default rate."""
     aim, needed, best = strength or USUAL_AIM, strength or DEFAULT_FPR, with_changes(text, [])
+    p_value = cache(p_value)
     if p_value(text) <= aim:
         return best
-    for attempt in Marker(text, evidence, lambda changed: p_value(changed) <= aim).attempts():
+    for attempt in Marker(text, evidence, lambda changed: p_value(changed) <= aim, device).attempts():
         best = min(best, attempt, key=p_value)
         if p_value(best) <= needed:
             break

@@ -1,7 +1,7 @@
 """Words that could stand in a sentence's gap: likely there to a masked model, and near the original in meaning."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 import torch
@@ -33,9 +33,9 @@ class Substitute(NamedTuple):
 
 
 @lru_cache(1)
-def _meanings(model: str) -> Tensor:
+def _meanings(network: Any) -> Tensor:
     """[token, dimension]: the model's input embeddings, centred, of unit length."""
-    vectors = load_pair(AutoModelForMaskedLM, model)[1].get_input_embeddings().weight
+    vectors = network.get_input_embeddings().weight
     return torch.nn.functional.normalize(vectors - vectors.mean(0))
 
 
@@ -49,12 +49,12 @@ def _masked(text: str, span: Span, mask: str) -> str:
 
 
 @torch.inference_mode()
-def substitutes(text: str, spans: list[Span]) -> list[Substitute]:
+def substitutes(text: str, spans: list[Span], device: str | None) -> list[Substitute]:
     """For the words at `spans`. A word that the model has no single token for is rare, and is left alone."""
-    tokenizer, network = load_pair(AutoModelForMaskedLM, MASKED_MODEL)
+    tokenizer, network = load_pair(AutoModelForMaskedLM, MASKED_MODEL, device)
     spelt = [tokenizer.encode(f" {text[start:end]}", add_special_tokens=False) for start, end in spans]
     known = [(span, ids[0]) for span, ids in zip(spans, spelt, strict=True) if len(ids) == 1]
-    meanings, found = _meanings(MASKED_MODEL), []
+    meanings, found = _meanings(network), []
     for first in range(0, len(known), BATCH):
         some = known[first : first + BATCH]
         masked = [_masked(text, span, tokenizer.mask_token) for span, _ in some]

@@ -1,5 +1,6 @@
 """The text of a document: PDF, Word, OpenDocument, RTF, a web page or mail. Each library loads when it is needed."""
 
+import codecs
 import io
 import logging
 import warnings
@@ -46,6 +47,12 @@ def locked(name: str) -> PasaError:
     return PasaError(f"{name} is locked with a password. Save a copy without one.")
 
 
+def check_not_locked(data: bytes, name: str) -> None:
+    """Office wraps a locked file in its old format."""
+    if data.startswith(OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
+        raise locked(name)
+
+
 def _pdf(data: bytes, name: str) -> str:
     import pypdf
 
@@ -66,10 +73,15 @@ def _office(data: bytes, name: str) -> str:
     entries = archive.namelist()
     if "word/document.xml" in entries:
         import docx
+        from docx.oxml import parse_xml
         from docx.oxml.ns import qn
 
         # All paragraphs, also in tables and text boxes; and all runs, also those of tracked insertions.
-        paragraphs = docx.Document(io.BytesIO(data)).element.body.iter(qn("w:p"))
+        notes = [
+            parse_xml(archive.read(part)) for part in ("word/footnotes.xml", "word/endnotes.xml") if part in entries
+        ]
+        parts = [docx.Document(io.BytesIO(data)).element.body, *notes]
+        paragraphs = (paragraph for part in parts for paragraph in part.iter(qn("w:p")))
         runs = "./w:r | ./*[not(self::w:del or self::w:moveFrom or self::w:r)]//w:r"
         return "\n".join("".join(run.text for run in paragraph.xpath(runs)) for paragraph in paragraphs)
     if "META-INF/manifest.xml" in entries and b"encryption-data" in archive.read("META-INF/manifest.xml"):
@@ -85,8 +97,7 @@ def _office(data: bytes, name: str) -> str:
 
 
 def _old_office(data: bytes, name: str) -> str:
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        raise locked(name)
+    check_not_locked(data, name)
     raise PasaError(f"{name} is an old Word or an Outlook file. Save it as .docx, .eml or text.")
 
 
@@ -113,6 +124,10 @@ def _web_page(data: bytes, name: str) -> str:
 
 
 def _mail(data: bytes, name: str) -> str:
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # an editor saved it again
+        data = decode(data, name).encode()
+    # The parser wants LF or CRLF, and takes a line of spaces for part of a header.
+    data = regex.sub(rb"[ \t]*(\r\n?|\n)", b"\n", data).lstrip()
     body = message_from_bytes(data, policy=policy.default).get_body(("plain", "html"))
     if body is None:
         raise PasaError(f"{name} is a mail with no text. Save its attachments, and check those.")
@@ -128,7 +143,7 @@ def reader_for(data: bytes, name: str) -> tuple[str, Callable[[bytes, str], str]
         ("a Word or OpenDocument file", _office, top.startswith(ZIP)),
         ("an Office file", _old_office, top.startswith(OLD_OFFICE)),
         ("rich text (RTF)", _rtf, top.startswith(b"{\\rtf")),
-        ("a mail", _mail, suffix in (".eml", ".mht", ".mhtml") or _MAIL.match(top)),
+        ("a mail", _mail, suffix in (".eml", ".mht", ".mhtml") or _MAIL.match(b"\n".join(top.splitlines()))),
         ("a web page", _web_page, suffix in (".html", ".htm", ".xhtml") or _WEB_PAGE.match(top)),
     )
     return next(((kind, reader) for kind, reader, fits in kinds if fits), None)

@@ -15,7 +15,7 @@ from .encoding import decode
 from .fields import MISSING, look_up, own_name, text_paths
 from .tables import READERS, Bad, Rows, is_json_table, json_rows
 
-__all__ = ["Bad", "Row", "is_table", "read_plain_text", "read_rows", "read_texts"]
+__all__ = ["Bad", "Row", "is_table", "read_plain_text", "read_rows", "read_texts", "text_of_file"]
 STANDARD_INPUT = "-"
 
 
@@ -61,6 +61,19 @@ def read_plain_text(path: Path) -> str:
     if found := reader_for(data, name):
         raise PasaError(f"{name} is {found[0]}, whose formatting would be lost. Give plain text or Markdown.")
     return decode(data, name)
+
+
+def text_of_file(data: bytes, name: str) -> str:
+    """Any file as one text: a document's own, or each row's field `text` or else its longest, one below the other."""
+    if not is_table(Path(name)):
+        return document_text(data, name)
+    texts = []
+    for line, fields in READERS[Path(name).suffix.lower()](io.BytesIO(data), name, ["text"]):
+        if isinstance(fields, Bad):
+            raise PasaError(f"{_place(name, line)}: {fields}")
+        values = (look_up(fields, path) for path in ["text", *text_paths(fields)])
+        texts.append(next((value for value in values if isinstance(value, str)), ""))
+    return "\n\n".join(filter(None, texts))
 
 
 def read_texts(paths: Sequence[Path], field: str) -> Iterator[Row | Bad]:

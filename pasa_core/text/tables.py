@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from ..errors import PasaError
 from ..limits import MAX_TEXT
-from .documents import MAX_DOCUMENT, OLD_OFFICE, ZIP, check_unpacked_size, locked, reading
+from .documents import MAX_DOCUMENT, ZIP, check_not_locked, check_unpacked_size, reading
 from .encoding import decode_stream
 from .fields import MISSING, look_up, plain
 
@@ -158,8 +158,7 @@ def spreadsheet_rows(file: IO[bytes], name: str, wanted: Sequence[str]) -> Rows:
     data = file.read(MAX_DOCUMENT + 1)
     if len(data) > MAX_DOCUMENT:
         raise PasaError(f"{name} is larger than the limit of {MAX_DOCUMENT:,} bytes.")
-    if data.startswith(OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise locked(name)
+    check_not_locked(data, name)
     with reading(name, "a spreadsheet"):
         if data.startswith(ZIP):
             check_unpacked_size(zipfile.ZipFile(io.BytesIO(data)), name)

@@ -1,6 +1,5 @@
 """A server on loopback and a real Chromium, for the page's benchmarks and tests."""
 
-import json
 import os
 import shutil
 import socket
@@ -58,15 +57,9 @@ class Server:
     def http(self) -> httpx.Client:
         return httpx.Client(base_url=self.url, timeout=60)
 
-    @cached_property
-    def component(self) -> int:
-        return self.http.get("/config").json()["components"][0]["id"]
-
-    def page_call(self, name: str, headers: dict[str, str] | None = None, **arguments: Any) -> dict[str, Any]:
+    def page_call(self, name: str, headers: dict[str, str] | None = None, **sent: Any) -> dict[str, Any]:
         """One of the page's quick calls, as a browser makes it."""
-        body = {"component_id": self.component, "fn_name": "call", "session_hash": "harness"}
-        body["data"] = {"name": name, "arguments": arguments}
-        return json.loads(self.http.post("/gradio_api/component_server", json=body, headers=headers).json())
+        return self.http.post(f"/page/{name}", json=sent, headers=headers).json()
 
 
 def chromium() -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 GROWTH = 64  # slots
+SPARE = 2  # times the memory that is needed; the system lends it only once it is used
 
 
 class KVCache:
@@ -15,7 +16,7 @@ class KVCache:
     """
 
     def __init__(self, empty: np.ndarray) -> None:
-        self.slots = empty
+        self.slots, self.memory = empty, empty.ravel()
         self.visible: list[np.ndarray] = []
 
     @property
@@ -23,10 +24,19 @@ class KVCache:
         return self.slots[:, : len(self.visible)]
 
     def _resize(self, streams: int, width: int) -> None:
+        """In place where possible: memory that is touched for the first time is slow."""
         old, (kinds, _, groups, _, dim) = self.used[..., :width, :], self.slots.shape
-        self.slots = np.zeros((kinds, streams, groups, width, dim), np.float32)
-        self.slots[:, : old.shape[1], :, : old.shape[3]] = old
-        self.visible = [np.pad(rows[:, :width], ((0, 0), (0, width - old.shape[3]))) for rows in self.visible]
+        size, order = kinds * streams * groups * width * dim, range(kinds)
+        if size > len(self.memory):
+            self.memory = np.empty(SPARE * size, np.float32)
+        elif size > self.slots.size:
+            order = order[::-1]  # so that no part is overwritten before it has moved
+        self.slots = self.memory[:size].reshape(kinds, streams, groups, width, dim)
+        count, kept = old.shape[1], old.shape[3]
+        for kind in order:
+            self.slots[kind, :count, :, :kept] = old[kind]
+            self.slots[kind, :count, :, kept:] = self.slots[kind, count:] = 0
+        self.visible = [np.pad(rows[:, :width], ((0, 0), (0, width - kept))) for rows in self.visible]
 
     def reserve(self, count: int, length: int) -> None:
         """Make room for so many more streams of that length, and let go of what longer ones left behind."""

@@ -1,23 +1,14 @@
 """A converted model in ONNX Runtime. Every batch shares it."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ...cores import usable_cores
 from ..description import Description
 
 PREFILL = 256  # tokens in one pass
-MOST_THREADS = 8  # memory is the limit by then
-
-
-def _threads() -> int:
-    """ONNX Runtime would count the whole host's cores, also in a container that may use two."""
-    from joblib import cpu_count
-
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdecimal() else min(cpu_count(), MOST_THREADS)
 
 
 class Decoder:
@@ -27,7 +18,7 @@ class Decoder:
         self.about = about
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.enable_mem_pattern = _threads(), False
+        options.intra_op_num_threads, options.enable_mem_pattern = usable_cores(), False
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # there is none to gain
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
@@ -87,5 +78,3 @@ class Decoder:
 
 def _indices(*axes: np.ndarray) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*axes), -1)
-
-

@@ -20,7 +20,10 @@ def supports(config: Any) -> bool:
         and config.hidden_act == "silu"
         and config.rope_parameters["rope_type"] in ("default", "llama3")
         and not (config.attention_bias or config.mlp_bias or getattr(config, "quantization_config", None))
-        and not any(size % BLOCK for size in (config.hidden_size, config.intermediate_size, config.num_attention_heads * config.head_dim))
+        and not any(
+            size % BLOCK
+            for size in (config.hidden_size, config.intermediate_size, config.num_attention_heads * config.head_dim)
+        )
     )
 
 

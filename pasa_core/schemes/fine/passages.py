@@ -50,8 +50,11 @@ def run_scores(words: Words) -> np.ndarray:
 
 def _most_suspicious(totals: np.ndarray, share: float) -> tuple[float, int]:
     """The least corrected log p among `totals` [hypothesis, sub-key and then shape], and whose it is."""
-    scores, shapes, tries = totals[:, :-1].max(1), totals[:, -1], (totals.shape[1] - 1) * len(totals) / share
-    log_p = gamma.log_p(scores.astype(float), shapes.astype(float), math.log(tries))
+    scores, shapes = totals[:, :-1].max(1).astype(float), totals[:, -1].astype(float)
+    tries, tails = (totals.shape[1] - 1) * len(totals) / share, gamma.tail(scores, shapes)
+    if not (tails * tries < 2 * PART_NEEDS_P).any():  # as in most unmarked texts
+        return 0.0, 0
+    log_p = gamma.log_p(scores, shapes, math.log(tries))
     return float(np.nanmin(log_p)), int(np.nanargmin(log_p))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,16 +37,16 @@ def _word_clusters(cluster_map: ClusterMap, text: str) -> np.ndarray:
     return cluster_map.clusters[ids[ids != NO_WORD]]
 
 
-def _tokens(
+def _token_columns(
     starts: np.ndarray, ends: np.ndarray, ids: np.ndarray, clusters: np.ndarray, tested: np.ndarray, test: Test
-) -> Tokens:
+) -> tuple[np.ndarray, ...]:
     """The first four are [piece of the text], and `tested` says which pieces the test's words are."""
     evidence, match, state = np.zeros(len(ids)), np.zeros(len(ids), bool), np.full(len(ids), "unscored", object)
     evidence[tested], match[tested] = test.evidence, test.match
     state[tested] = "repeat"
     state[tested[test.shape > 0]] = "miss"
     state[match] = "match"
-    return Tokens(starts, ends, ids, clusters, match, evidence, state, np.full(len(ids), None))
+    return starts, ends, ids, clusters, match, evidence, state, np.full(len(ids), None)
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,6 @@ class Fine(Scheme):
             scored=scored,
             too_short=scored < MIN_CLOCKS,
             parts=parts,
-            tokens=_tokens(starts, ends, ids, clusters, tested, test),
+            tokens=Tokens(partial(_token_columns, starts, ends, ids, clusters, tested, test)),
             trace=checkpoints,
         )

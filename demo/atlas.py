@@ -52,8 +52,8 @@ class Atlas:
 
     def points(self, tokens: list[int]) -> list[int]:
         """Where each token is drawn; -1 for what is no word."""
-        points = self.fine.clusters_for(len(self.fine.clusters) + 1)[np.clip(tokens, -1, len(self.fine.clusters))]
-        return np.where(points == self.fine.size, -1, points).tolist() if tokens else []
+        points = self.fine.clusters_of(np.array(tokens, int))
+        return np.where(points == self.fine.size, -1, points).tolist()
 
     def word(self, word: str) -> dict[str, Any] | None:
         """A word's place, and the nearest words inside and outside its cluster."""

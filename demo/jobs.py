@@ -43,7 +43,9 @@ def _written(watermark: Watermark, prompts: Sequence[Prompt], options: dict[str,
         yield [completion.answer for completion in completions]
 
 
-async def write(watermark: Watermark, prompts: Sequence[Prompt], **options: Any) -> AsyncGenerator[list[Answer], None]:
+async def write(
+    watermark: Watermark, prompts: Sequence[Prompt], /, **options: Any
+) -> AsyncGenerator[list[Answer], None]:
     """The answers so far, every short while. Whatever is refused is refused before the first."""
     length = watermark.sampling(**{name: options[name] for name in options if name != "seed"}).max_tokens
     check_number("The length", length, 1, MAX_TOKENS, whole=True)

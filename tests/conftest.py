@@ -1,11 +1,15 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+import time
 import zlib
 from base64 import b64encode
+from contextlib import contextmanager
 from pathlib import Path
 
+import huggingface_hub.constants
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -17,7 +21,7 @@ from pasa_core.maps.lexicon import word_of
 from pasa_core.schemes import Fine
 from pasa_core.storage import ASSETS
 from pasa_lab.attacks import shipped_human_texts
-from pasa_lab.bench.harness import chromium
+from pasa_lab.bench.harness import chromium, free_port
 
 ROOT = Path(__file__).parent.parent
 GOLDEN = ROOT / "tests" / "golden"
@@ -30,6 +34,7 @@ EXAMPLES = {
 }
 MARKED, HUMAN = EXAMPLES["Marked"], EXAMPLES["Human"]
 ALL_HUMAN = "\n\n".join(shipped_human_texts())
+pytest_plugins = ["visitor"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,9 +42,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """No test reads or writes the user's own key or maps."""
+    """No test reads or writes the user's own key, maps or converted models."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", huggingface_hub.constants.HF_HOME)  # which would otherwise follow the next
+        patch.setenv(
+            "XDG_CACHE_HOME", str(home.parent.parent / "cache" if "PYTEST_XDIST_WORKER" in os.environ else home)
+        )
         patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("PASA_KEY", KEY)
@@ -123,9 +132,36 @@ def leaks(key, passphrase, shown):
     return any(form in shown for form in (passphrase, *forms))
 
 
+def needs(program, found):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"NO {program.upper()}: install it to run these tests")
+    return found
+
+
 def needs_browser():
-    if not chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("NO BROWSER: install Chromium to test the page")
+    needs("Chromium", chromium())
+
+
+NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+    access_log off; client_max_body_size 32m;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    server {{ listen 127.0.0.1:{port}; location {path} {{ proxy_pass {target}/; proxy_set_header Host $host; }} }}
+}}"""
+
+
+@contextmanager
+def nginx(folder, target, path="/"):
+    """The address of a plain proxy on loopback, which adds no header and drops the port from Host."""
+    program, port = needs("nginx", shutil.which("nginx") or shutil.which("/usr/sbin/nginx")), free_port()
+    (folder / "nginx.conf").write_text(NGINX.format(port=port, path=path, target=target))
+    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"]) as process:
+        while not (folder / "nginx.pid").exists() and process.poll() is None:
+            time.sleep(0.02)
+        try:
+            yield f"http://127.0.0.1:{port}{path}"
+        finally:
+            process.terminate()
 
 
 def json_lines(text):

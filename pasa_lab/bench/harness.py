@@ -21,15 +21,19 @@ from pasa_core.keyring import access_token
 PASA = (sys.executable, "-c", "from pasa_cli.main import main; main()")
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Server:
     """Runs for the length of a `with` block, and can be entered again on the same port."""
 
     def __init__(
         self, log: Path, *arguments: object, command: Sequence[object] = (*PASA, "app"), **environment: str
     ) -> None:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+        port = free_port()
         self.url, self.log = f"http://127.0.0.1:{port}", log
         self.command = [*map(str, command), *map(str, arguments)]
         self.environment = os.environ | {"GRADIO_SERVER_PORT": str(port)} | environment

@@ -134,7 +134,7 @@ def write_words(watermark, count, seed):
     """Marked text from a made-up model that always has three words to choose from."""
     cluster_map, rng = watermark.profile.map, np.random.default_rng(seed)
     known = {int(cluster_map.clusters[token]): word for word, token in lexicon_of(cluster_map).token_of.items()}
-    picker, words, vocabulary = watermark.sampler([rng]).pickers[0], [], np.argsort(-cluster_map.masses[:-1])[:500]
+    picker, words, vocabulary = watermark.sampler(rng).picker, [], np.argsort(-cluster_map.masses[:-1])[:500]
     for _ in range(count):
         masses = np.zeros(cluster_map.states)
         masses[rng.choice(vocabulary, 3, replace=False)] = 1 / 3

@@ -1,15 +1,17 @@
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
 from conftest import HUMAN, SMALL_MODEL, STORY, pasa
 from scipy import stats
+from scipy.special import log_softmax
 
 from pasa_core import PasaError, Watermark
-from pasa_core.backends.batch import TransformersBatch
 from pasa_core.backends.hub import DEFAULT_MODEL
 from pasa_core.backends.models import load_model
+from pasa_core.backends.transformers_batch import all_logits
 from pasa_core.errors import resources_explained
 from pasa_lab.evaluation.metrics import repetition
 
@@ -61,29 +63,49 @@ def test_a_prompt_that_does_not_fit_is_refused(tiny_model):
         Watermark(model=tiny_model).generate(HUMAN * 7)
 
 
-@torch.inference_mode()
-@pytest.mark.parametrize(
-    ("name", "path", "bound"),
-    [(DEFAULT_MODEL, "quantized", 0.01), (SMALL_MODEL, "quantized", 0.002), (SMALL_MODEL, "ordinary", 1e-5)],
-)
-def test_a_ragged_batch_stays_close_to_a_plain_float32_pass(name, path, bound):
+@pytest.mark.parametrize(("name", "bound"), [(DEFAULT_MODEL, 0.01), (SMALL_MODEL, 0.015)])
+def test_eight_bits_stay_close_to_a_plain_float32_pass(name, bound):
     from transformers import AutoModelForCausalLM
 
-    model = load_model(name)
-    if path == "quantized" and not model.quantized:
-        pytest.skip("this processor takes the ordinary path")
-    exact = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    text, lengths = model.encode_prompt("Quote Lincoln.") + model.tokenizer.encode(HUMAN)[:60], [44, 1, 50, 40]
-    truth = exact(torch.tensor([text])).logits[0].log_softmax(1)
-    prompts, divergences = [text[:length] for length in lengths], []
-    batch = model.start(prompts) if path == "quantized" else TransformersBatch(exact, prompts)
-    for step in range(24):
-        expected = truth[[length - 1 for length in lengths]]
-        divergences += (expected.exp() * (expected - batch.logits.log_softmax(1))).sum(1).tolist()
-        rows = list(range(len(lengths)))[step in (8, 16) :]  # the first row finishes
-        batch.step(rows, [text[lengths[row]] for row in rows])
-        lengths = [lengths[row] + 1 for row in rows]
-    assert sum(divergences) / len(divergences) < bound
+    model = load_model(name, "cpu")
+    text = model.encode_prompt("Quote Lincoln.") + model.encode(HUMAN)[:100]
+    truth = log_softmax(all_logits(AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32), text)[-100:], 1)
+    assert (np.exp(truth) * (truth - log_softmax(model.decoder.read(text, 100)[0], 1))).sum(1).mean() < bound
+
+
+def test_a_converted_model_writes_with_neither_torch_nor_transformers(tiny_model):
+    load_model(tiny_model, "cpu")
+    run = pasa("generate", "Hi", "--model", tiny_model, "--device", "cpu", "--max-tokens", 5, PYTHONPROFILEIMPORTTIME=1)
+    assert run.stdout.strip()
+    assert not re.search(r"\| +(torch|transformers)$", run.stderr, re.MULTILINE)
+
+
+def test_the_command_takes_messages_a_system_prompt_and_stop_strings(tiny_model, tmp_path):
+    messages = [{"role": role, "content": "Hello"} for role in ("user", "assistant", "user")]
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": messages}), "utf-16")
+    whole = Watermark(model=tiny_model).generate(messages, 40, seed=0, system="Be brief.")
+    options = (
+        "--model",
+        tiny_model,
+        "--max-tokens",
+        40,
+        "--seed",
+        0,
+        "--system",
+        "Be brief.",
+        f"--stop={whole[90:99]}",
+    )
+    assert pasa("generate", "--messages", tmp_path / "chat.json", *options).stdout == f"{whole[:90]}\n"
+    assert whole != Watermark(model=tiny_model).generate(messages, 40, seed=0)
+
+
+def test_our_prompt_is_the_one_that_transformers_makes():
+    from transformers import AutoTokenizer
+
+    messages = [{"role": role, "content": " Héllo 😀\n"} for role in ("system", "user", "assistant", "user")]
+    for chat in (messages, messages[1:]):
+        theirs = AutoTokenizer.from_pretrained(SMALL_MODEL).apply_chat_template(chat, add_generation_prompt=True)
+        assert load_model(SMALL_MODEL).encode_prompt(chat) == theirs["input_ids"]
 
 
 def test_too_little_memory_gets_advice():

@@ -1,21 +1,25 @@
 """The HTTP endpoints, their key rules and their limits."""
 
 import base64
+import io
 import json
 import subprocess
 import time
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import httpx
+import numpy as np
 import psutil
 import pytest
-from conftest import DEMO_KEY, HUMAN, KEY, MARKED, json_lines, pasa
+from conftest import ALL_HUMAN, DEMO_KEY, HUMAN, KEY, MARKED, json_lines, nginx, pasa
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pasa_core import Watermark
+from demo import checker, gate, limits
+from pasa_core import PasaError, Watermark
 from pasa_core.keyring import access_token
 from pasa_lab.bench.harness import Server
 
@@ -65,59 +69,169 @@ def test_limits(server, name, arguments, cause):
         Client(server.url, verbose=False).predict(api_name=name, key=KEY, **arguments)
 
 
-def test_the_unqueued_calls_have_limits_too(server):
-    assert "limit" in server.page_call("analyse", context={"key": KEY}, text="a" * 500_001, fpr=0.001)["error"]
-    assert "one of" in server.page_call("edit", attack="paraphrase", text="a", strength=1)["error"]
-    assert "no setting 'alpha'" in server.page_call("atlas", context={"key": KEY, "alpha": 0.2})["error"]
-    assert "K must" in server.page_call("atlas", context={"key": KEY, "scheme": "paper", "clusters": 999})["error"]
-    assert "malformed" in server.page_call("atlas", context={"model": "gpt2"})["error"]
+def refusal(reply):
+    return reply["error"]["message"]
 
 
-def test_a_full_queue_refuses_and_a_closed_stream_stops_its_job(server):
-    order = {"data": [{"prompt": "Hi", "context": {"key": KEY}, "options": {"max_tokens": 2000, "may_stop": False}}]}
-    with httpx.Client(base_url=f"{server.url}/gradio_api", timeout=60) as client:
-        replies = [client.post("/call/job", json=order) for _ in range(46)]
-        assert replies[-1].status_code == 503
-        for reply in reversed([reply for reply in replies if reply.is_success]):
-            with client.stream("GET", f"/call/job/{reply.json()['event_id']}"):
-                pass
-        time.sleep(2)
-        assert client.get("/queue/status").json()["queue_size"] == 0
+def test_the_pages_calls_have_limits_too(server):
+    def check(**sent):
+        return refusal(server.page_call("check", **{"key": KEY, "text": "a"} | sent))
+
+    assert "limit" in check(text="a" * 500_001)
+    assert "no setting 'alpha'" in check(settings={"values": {"alpha": 0.2}})
+    assert "K must" in check(settings={"scheme": "paper", "clusters": 999})
+    assert "`settings.model` is not supported" in check(settings={"model": "gpt2"})
+    assert "one of" in refusal(server.page_call("edit", attack="paraphrase", text="a", strength=1))
+
+
+def test_a_closed_stream_stops_its_job(server):
+    options = {"max_tokens": 2000, "mode": "strong"}
+    event = server.http.post(
+        "/gradio_api/call/job", json={"data": [{"write": {"prompt": "Hi", "key": KEY, "options": options}}]}
+    )
+    with server.http.stream("GET", f"/gradio_api/call/job/{event.json()['event_id']}") as stream:
+        assert next(stream.iter_lines()) == "event: generating"
+    time.sleep(1.5)
     assert psutil.Process(server.process.pid).cpu_percent(1) < 20
 
 
-def test_the_operators_key_is_lent_for_the_token_alone_and_never_shown(server):
-    def analyse(headers=None, **context):
-        return server.page_call("analyse", headers, context=context, text=HUMAN, fpr=0.001)
+@pytest.mark.parametrize("behind_nginx", [False, True])
+def test_the_operators_key_is_lent_for_the_token_alone_and_never_shown(server, tmp_path, behind_nginx):
+    with nginx(tmp_path, server.url, "/pasa/") if behind_nginx else nullcontext(f"{server.url}/") as address:
 
-    for reply in (analyse(), analyse({"Authorization": "Bearer wrong"}), analyse(token="é"), analyse(token=[])):
-        assert "Send your own" in reply["error"]
-    for reply in (analyse(operator()), analyse(token=pasa("key", "--token").stdout.strip())):
-        assert reply["value"]["score"] == Watermark(KEY).detect(HUMAN).score
-    with pytest.raises(AppError, match="Send your own"):
-        Client(server.url, verbose=False).predict(HUMAN, api_name="/detect")
-    shown = [httpx.get(server.url + path).text for path in ("/", "/config", "/gradio_api/info")]
+        def check(headers=None, route="page/check", **sent):
+            return httpx.post(address + route, json={"text": HUMAN} | sent, headers=headers).json()
+
+        wrong = ({"Authorization": "Bearer wrong"}, {"Origin": "http://localhost"})
+        for reply in (check(), *map(check, wrong), check(token="é"), check(route="v1/detect")):
+            assert "Send your own" in refusal(reply)
+        token = pasa("key", "--token").stdout.strip()
+        for reply in (check(operator()), check(token=token), check(operator(), "v1/detect")):
+            assert reply["score"] == Watermark(KEY).detect(HUMAN).score
+        with pytest.raises(AppError, match="Send your own"):
+            Client(address, verbose=False).predict(HUMAN, api_name="/detect")
+        shown = [httpx.get(address + path).text for path in ("", "config", "gradio_api/info")]
     shown.append(json.dumps(server.page_call("opening", token=access_token())))
     assert not any(secret in "".join(shown) for secret in (KEY, access_token()))
 
 
-@pytest.mark.parametrize("data", [["a", "fine", 0.1, False, KEY, 1], ["a", KEY], ["a", "fine", None, None, KEY]])
-def test_a_malformed_call_leaves_no_key_in_the_log(server, data):
-    for name, sent in (("detect", data), ("generate", ["a", "fine", 5, 1, 1, 0, KEY])):
-        reply = server.http.post(f"/gradio_api/call/{name}", json={"data": sent})
-        server.http.get(f"/gradio_api/call/{name}/{reply.json()['event_id']}")
-    assert KEY not in server.log.read_text()
+@pytest.mark.parametrize(
+    ("route", "sent"),
+    [
+        ("gradio_api/call/detect", {"data": ["a", "fine", 0.1, False, KEY, 1]}),
+        ("gradio_api/call/detect", {"data": KEY}),
+        ("gradio_api/call/v2/detect", {"text": "a", "key": KEY, "colour": "red"}),
+        ("gradio_api/call/v2/detect", {"key": KEY}),
+        ("gradio_api/call/v2/nothing", {"key": KEY}),
+        ("gradio_api/queue/join", {"data": [KEY], "fn_index": 9, "session_hash": "a"}),
+        ("gradio_api/run/detect", {"data": ["a", KEY]}),
+        ("v1/detect", {"key": KEY}),
+        ("v1/detect", {"text": "a", "key": [KEY]}),
+        ("v1/chat/completions", {"key": KEY}),
+        ("page/check", [KEY]),
+    ],
+)
+def test_a_malformed_call_is_refused_without_repeating_the_key(server, route, sent):
+    for body in (json.dumps(sent), json.dumps(sent)[:-1]):
+        reply = server.http.post(route, content=body, headers={"Content-Type": "application/json"})
+        assert reply.status_code in (400, 404)
+        assert KEY not in reply.text + server.log.read_text()
+
+
+@pytest.mark.parametrize("data", [["a", "fine", None, None, KEY], [["a"], 5, "x", 1, KEY], ["a"]])
+def test_odd_or_missing_arguments_get_a_plain_error(server, data):
+    event = server.http.post("/gradio_api/call/detect", json={"data": data}).json()["event_id"]
+    assert "event: error" in server.http.get(f"/gradio_api/call/detect/{event}").text
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_one_plain_request_checks_one_text_or_many(server, tiny_model):
+    def detect(**sent):
+        return server.http.post("/v1/detect", json={"key": DEMO_KEY} | sent).json()
+
+    expected = Watermark(DEMO_KEY, model=tiny_model).detect(MARKED).to_dict()
+    assert detect(text=MARKED, tokens=True) == json.loads(json.dumps(expected))
+    assert [found["watermarked"] for found in detect(text=[MARKED, "", HUMAN])["results"]] == [True, False, False]
+    assert "5,000 texts" in refusal(detect(text=["a"] * 5001))
+
+
+def test_results_that_nobody_collects_do_not_pile_up(server):
+    def call():
+        return server.http.post("/gradio_api/call/v2/detect", json={"text": (ALL_HUMAN * 99)[:300_000], "key": KEY})
+
+    replies = [call() for _ in range(6)]
+    assert (replies[-1].status_code, replies[-1].headers["retry-after"]) == (429, "5")
+    time.sleep(gate.GRACE)
+    assert (newest := call()).is_success
+    streams = [server.http.get(f"/gradio_api/call/detect/{own.json()['event_id']}") for own in (replies[1], newest)]
+    assert all("event: complete" in stream.text for stream in streams)
+    with server.http.stream("GET", f"/gradio_api/call/detect/{replies[0].json()['event_id']}", timeout=2) as oldest:
+        with suppress(httpx.HTTPError):
+            assert b"event: complete" not in oldest.read()
+
+
+def test_the_public_checker_gives_the_verdict_alone_and_only_so_often(tmp_path):
+    with Server(tmp_path / "log", "--public-checker", PASA_KEY=DEMO_KEY) as server:
+
+        def detect(headers=None, **sent):
+            return server.http.post("/v1/detect", json=sent, headers=headers)
+
+        assert detect(text=f"{ALL_HUMAN} {MARKED}").json() == {"watermarked": True, "verdict": "Watermark found"}
+        for option in ({"fpr": 0.5}, {"tokens": True}, {"assisted": True}, {"recipients": ["a"]}):
+            assert "takes only `text`" in refusal(detect(text=MARKED, **option).json())
+        assert "Send your own" in refusal(server.page_call("check", text=MARKED))
+        assert detect(text=[HUMAN] * (checker.CHECKS_EACH - 1)).is_success
+        assert (refused := detect(text=HUMAN)).status_code == 429
+        assert 80_000 < int(refused.headers["retry-after"]) <= 86_400
+        assert "score" in detect(operator(), text=MARKED).json()
+
+
+def test_many_addresses_together_have_a_limit_too_which_lifts_after_a_day(monkeypatch):
+    limit = limits.DailyLimit(2, 3)
+    for address in "aab":
+        limit.spend(address, 1)
+    with pytest.raises(PasaError, match="all visitors"):
+        limit.spend("c", 1)
+    monkeypatch.setattr(limits, "DAY", 0)
+    limit.spend("a", 2)
+
+
+def upload(server, data):
+    return server.http.post("/page/profile", content=data).json()
 
 
 def test_a_profile_cannot_make_the_server_load_a_model(server):
-    def load(profile):
-        return server.page_call("load_profile", content=base64.b64encode(profile.to_bytes()).decode())
-
     paper, fine = Watermark(scheme="paper").profile, Watermark().profile
-    assert "needs some/model" in load(replace(paper, surrogate=replace(paper.surrogate, name="some/model")))["error"]
+    foreign = replace(paper, surrogate=replace(paper.surrogate, name="some/model"))
+    assert "needs some/model" in refusal(upload(server, foreign.to_bytes()))
     renamed = replace(fine, map=replace(fine.map, tokenizer=replace(fine.map.tokenizer, name="some/model")))
-    found = server.page_call("analyse", context=load(renamed)["value"] | {"key": KEY}, text=HUMAN, fpr=0.001)["value"]
-    assert found["score"] == Watermark().detect(HUMAN).score
+    settings = {"profile": upload(server, renamed.to_bytes())["profile"]}
+    assert server.page_call("check", settings=settings, key=KEY, text=HUMAN)["score"] == Watermark().detect(HUMAN).score
+
+
+def test_a_profile_padded_with_junk_is_refused(server):
+    stored = json.loads(Watermark(scheme="paper").profile.to_bytes())
+    arrays = dict(np.load(io.BytesIO(base64.b64decode(stored["map"]))))
+
+    def with_arrays(**changed):
+        np.savez_compressed(file := io.BytesIO(), **arrays | changed)
+        return stored | {"map": base64.b64encode(file.getvalue()).decode()}
+
+    assert "profile" in upload(server, json.dumps(with_arrays()))
+    for padded in (
+        stored | {"junk": "x" * 10**6},
+        with_arrays(junk=np.zeros(10**6)),
+        with_arrays(rarity=np.zeros(10**7, "u1")),
+        with_arrays(clusters=np.resize(arrays["clusters"], 10**7)),
+    ):
+        assert "again" in refusal(upload(server, json.dumps(padded)))
+
+
+def test_a_visitor_cannot_start_a_map_build(tmp_path, toy_model, toy_profile):
+    (tmp_path / "p.json").write_bytes(toy_profile.to_bytes())
+    with Server(tmp_path / "log", "--model", toy_model, "--profile", tmp_path / "p.json") as server:
+        with pytest.raises(AppError, match="no map for those settings"):
+            Client(server.url, verbose=False).predict("We", "paper", key=KEY, api_name="/generate")
 
 
 @settings(max_examples=3, report_multiple_bugs=False)
@@ -125,7 +239,7 @@ def test_a_profile_cannot_make_the_server_load_a_model(server):
 def test_live_batch_and_python_results_agree(server, tmp_path_factory, texts):
     file = tmp_path_factory.mktemp("agree") / "texts.jsonl"
     file.write_text("\n".join(json.dumps({"text": text}) for text in texts))
-    live = [server.page_call("analyse", context={"key": KEY}, text=text, fpr=0.001)["value"] for text in texts]
+    live = [server.page_call("check", key=KEY, text=text) for text in texts]
     direct = [Watermark().detect(text).to_dict() for text in texts]
     figures = [
         [(row["score"], row["threshold"], row["p_value"]) for row in rows]

@@ -43,7 +43,7 @@ def test_the_check_goes_both_ways():
 
 
 def test_no_change_is_kept_that_fails_the_check(monkeypatch):
-    monkeypatch.setattr(marker, "means_the_same", lambda original, changed: False)
+    monkeypatch.setattr(marker, "means_the_same", lambda *_, **__: False)
     with pytest.raises(PasaError, match="0 safe changes"):
         Watermark(KEY).mark(HUMAN[:300])
 

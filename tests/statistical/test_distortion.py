@@ -28,13 +28,13 @@ PROFILES = {
     "fine": Profile(Fine(sub_keys=2), replace(FINE_MAP, format=2, function_words=1)),
     "paper": Profile(Paper(window=1), ClusterMap("paper", TOY, 3, np.array([0, 0, 1, 2])), TOY),
 }
-NEXT = torch.tensor([[0.4, 0.2, 0.25, 0.15], [0.2, 0.25, 0.35, 0.2], [0.3, 0.15, 0.3, 0.25], [0.25, 0.3, 0.3, 0.15]])
+NEXT = np.array([[0.4, 0.2, 0.25, 0.15], [0.2, 0.25, 0.35, 0.2], [0.3, 0.15, 0.3, 0.25], [0.25, 0.3, 0.3, 0.15]])
 
 
 def sample(scheme, number, length, model=NEXT):
-    sampler, tokens = Watermark(f"key {number}", profile=PROFILES[scheme]).sampler(row_generators(number, 1)), [0]
+    sampler, tokens = Watermark(f"key {number}", profile=PROFILES[scheme]).sampler(*row_generators(number, 1)), [0]
     for _ in range(length):
-        tokens += sampler(model[tokens[-1:]], [0])
+        tokens.append(sampler(np.arange(4), model[tokens[-1]]))
     return tuple(tokens)
 
 
@@ -63,7 +63,7 @@ def test_paper_does_not_and_so_the_check_can_fail():
 @pytest.mark.parametrize("scheme", PROFILES)
 @pytest.mark.parametrize("cut", [Sampling(temperature=1, top_p=0.7), Sampling(temperature=1, top_p=1, top_k=2)])
 def test_a_cut_token_never_appears(scheme, cut):
-    q = distribution(torch.tensor([[0.5, 0.1, 0.3, 0.1]]).log().repeat(4, 1), cut)
+    q = np.tile(np.bincount(*distribution(np.log([1, 0.2, 0.6, 0.2]), cut), 4), (4, 1))
     assert q[0].tolist() == pytest.approx([0.625, 0, 0.375, 0])
     assert {token for number in range(100) for token in sample(scheme, number, 10, q)} == {0, 2}
 
@@ -74,16 +74,11 @@ def test_top_p_agrees_with_transformers(spread):
 
     logits = spread * torch.randn(3, 5000, generator=torch.Generator().manual_seed(0))
     expected = TopPLogitsWarper(0.9)(None, logits / 0.8).softmax(1)
-    assert torch.allclose(distribution(logits, Sampling(temperature=0.8, top_p=0.9)), expected, atol=1e-6)
+    for row, truth in zip(logits.numpy(), expected.numpy(), strict=True):
+        q = np.bincount(*distribution(row - row.max(), Sampling(temperature=0.8, top_p=0.9)), 5000)
+        assert q == pytest.approx(truth, abs=1e-6)
 
 
 def test_each_row_draws_its_own_sub_key_under_one_seed():
-    assert (
-        len(
-            {
-                picker.sub_key
-                for picker in Watermark(profile=Profile(Fine(), FINE_MAP)).sampler(row_generators(0, 32)).pickers
-            }
-        )
-        > 8
-    )
+    watermark = Watermark(profile=Profile(Fine(), FINE_MAP))
+    assert len({watermark.sampler(rng).picker.sub_key for rng in row_generators(0, 32)}) > 8

@@ -13,9 +13,10 @@ OURS, OTHER = Secret(Key("a"), 500), Secret(Key("b"), 500)
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_finds_its_own_mark_and_no_other(name):
     peer, rng, tokens = BASELINES[name], np.random.default_rng(0), []
-    sampler = BaselineSampler(peer, OURS, row_generators(0, 1))
+    sampler = BaselineSampler(peer, OURS, *row_generators(0, 1))
     for _ in range(120):
-        tokens += sampler(torch.zeros(1, 500).scatter_(1, torch.tensor(rng.choice(500, (1, 8))), 1 / 8), [0])
+        possible = rng.choice(500, 8, replace=False)
+        tokens.append(int(possible[sampler(possible, np.full(8, 1 / 8))]))
     assert peer.log_p(OURS, tokens) < np.log(1e-6)
     assert peer.log_p(OTHER, tokens) > np.log(1e-3)
     assert peer.log_p(OURS, tokens[:10] * 30) == pytest.approx(peer.log_p(OURS, tokens[:10] * 2))

@@ -1,65 +1,98 @@
 """Both kinds of batch against one plain forward pass of the same random model."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
 from conftest import random_llama
 
-from pasa_core import Watermark
-from pasa_core.backends.batch import TransformersBatch
-from pasa_core.backends.llama import cache
-from pasa_core.backends.llama.batch import LlamaBatch, all_logits
-from pasa_core.backends.llama.model import Llama, supports
+from pasa_core import PasaError, Watermark
+from pasa_core.backends.batch import Move
+from pasa_core.backends.llama import cache, decoder
+from pasa_core.backends.llama.batch import LlamaBatch
+from pasa_core.backends.llama.files import load_decoder
 from pasa_core.backends.models import load_model
+from pasa_core.backends.transformers_batch import PaddedBatch, SeparateBatch, all_logits
 
-NETWORK = random_llama(256).requires_grad_(False)
 PROMPTS = [[1, 5, 9, 4], [1, 5, 7, 7, 7, 3], [2]]
-TOLERANCE = 0.02  # of a logit, with sixteen-bit weights
-needs_x86 = pytest.mark.skipif(not supports(NETWORK.config), reason="this processor takes transformers' own pass")
-START = [
-    pytest.param(lambda: LlamaBatch(Llama(NETWORK), PROMPTS), marks=needs_x86, id="llama"),
-    pytest.param(lambda: TransformersBatch(NETWORK, PROMPTS), id="transformers"),
-]
+EIGHT_BITS = 0.2  # of a logit. A wrong token in a text's past moves some by more than 1
 
 
-def truth(texts):
-    return torch.cat([NETWORK(torch.tensor([text])).logits[:, -1] for text in texts])
+@pytest.fixture
+def model(toy_model):
+    return load_model(toy_model, "cpu")
 
 
-@pytest.mark.parametrize("beams", [1, 4])
-@pytest.mark.parametrize("start", START)
-def test_beams_branch_die_and_outgrow_the_cache_while_streams_finish(start, beams, monkeypatch):
-    monkeypatch.setattr(cache, "GROWTH", 5)
-    monkeypatch.setattr(cache, "MOST_UNSEEN", 6)
-    batch, rng, texts, width = start(), np.random.default_rng(0), PROMPTS, 1
-    for step in range(24):
-        assert (batch.logits - truth(texts)).abs().max() < TOLERANCE
-        streams = np.arange(len(texts) // width)[int(step in (9, 17)) :]  # the first stream finishes
-        parents = streams[:, None] * width + rng.integers(width, size=(len(streams), beams))
-        tokens = rng.integers(256, size=parents.shape)
-        batch.step(parents, tokens)
-        texts, width = [[*texts[row], token] for row, token in zip(parents.flat, tokens.flat, strict=True)], beams
+@pytest.mark.parametrize("kind", [LlamaBatch, PaddedBatch, SeparateBatch])
+def test_streams_join_branch_outgrow_the_cache_and_leave(model, kind, monkeypatch):
+    monkeypatch.setattr(cache, "GROWTH", 3)
+    batch, tolerance = (kind(model.decoder), EIGHT_BITS) if kind is LlamaBatch else (kind(model.network), 1e-4)
+    rng, streams, moves = np.random.default_rng(0), [], []
+    for step in range(40):
+        prompts = PROMPTS if step == 0 else [rng.integers(256, size=rng.integers(1, 30)).tolist()] * (step % 5 == 0)
+        going = [(rows, move) for rows, move in zip(streams, moves, strict=True) if move]
+        streams = [[[*rows[at], token] for at, token in zip(*move, strict=True)] for rows, move in going]
+        streams += [[prompt] for prompt in prompts]
+        for rows, logits in zip(streams, batch.step(moves, prompts), strict=True):
+            assert abs(logits - [all_logits(model.network, row)[-1] for row in rows]).max() < tolerance
+        sizes = rng.integers(1, 5, len(streams))
+        moves = [
+            Move(rng.integers(len(rows), size=size).tolist(), rng.integers(256, size=size).tolist())
+            for rows, size in zip(streams, sizes, strict=True)
+        ]
+        moves = [None if rng.random() < 0.07 else move for move in moves]
 
 
-@needs_x86
-@pytest.mark.parametrize("first", [0, 1, 3])
-def test_logits_for_a_whole_text(first):
-    expected = NETWORK(torch.tensor([PROMPTS[1]])).logits[0, first:]
-    assert (all_logits(Llama(NETWORK), PROMPTS[1], first) - expected).abs().max() < TOLERANCE
+@pytest.mark.parametrize("wanted", [1, 5, 11])
+def test_a_text_is_read_in_several_passes(model, wanted, monkeypatch):
+    monkeypatch.setattr(decoder, "PREFILL", 4)
+    text = list(range(3, 14))
+    assert abs(model.decoder.read(text, wanted)[0] - all_logits(model.network, text)[-wanted:]).max() < EIGHT_BITS
 
 
-@pytest.mark.parametrize("marked", [True, False])
-def test_a_spare_id_is_never_sampled(toy_profile, monkeypatch, marked):
-    watermark = Watermark(profile=toy_profile)
-    model = load_model(watermark.model)
+def test_a_folder_whose_weights_change_is_converted_again(toy_model, tmp_path):
+    folder = shutil.copytree(toy_model, tmp_path / "model")
+    before = load_decoder(str(folder)).read([1, 2])[0]
+    network = random_llama(1024)
+    with torch.no_grad():
+        network.lm_head.weight.neg_()
+    network.save_pretrained(folder)
+    assert load_decoder(str(folder)).read([1, 2])[0] == pytest.approx(-before, abs=EIGHT_BITS)
 
-    class FavoursASpareId:
-        logits = torch.zeros(1, 1024).index_fill_(1, torch.tensor([1020]), 20)
 
-        def step(self, parents, tokens):
-            pass
+def write_with_logits(profile, monkeypatch, logits, **options):
+    class Fixed:
+        def step(self, moves, prompts=()):
+            return [np.tile(np.float32(logits), (len(own.tokens), 1)) for own in filter(None, moves)] + [
+                np.float32([logits]) for _ in prompts
+            ]
 
-    monkeypatch.setattr(model, "start", lambda prompts: FavoursASpareId())
-    *_, (completion,) = watermark.completions(["We"], max_tokens=30, may_stop=False, watermark=marked)
-    assert len(completion.tokens) == 30
-    assert max(completion.tokens) < model.vocabulary < 1020
+    watermark = Watermark(profile=profile)
+    monkeypatch.setattr(watermark.language_model(), "batch", Fixed)
+    *_, (completion,) = watermark.completions(["We"], max_tokens=40, may_stop=False, **options)
+    return completion.tokens
+
+
+WAYS = [{"watermark": False}, {"mode": "exact"}, {"mode": "strong"}, {"temperature": 0.002}, {"top_p": 1, "top_k": 3}]
+
+
+@pytest.mark.parametrize("options", WAYS, ids=str)
+def test_a_spare_id_is_never_sampled(toy_profile, monkeypatch, options):
+    tokens = write_with_logits(toy_profile, monkeypatch, 20 * (np.arange(1024) == 1020), **options)
+    assert (len(tokens), max(tokens) < 1020) == (40, True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", WAYS, ids=str)
+@pytest.mark.parametrize("odd", [np.nan, np.inf, -np.inf, 3e38, -3e38, 65504, 1e-45])
+@pytest.mark.parametrize("others", [0, -np.inf, -3e38])
+def test_whatever_numbers_a_model_puts_out_the_result_is_text_or_an_error(
+    toy_profile, monkeypatch, options, odd, others
+):
+    logits = np.where(np.arange(1024) == 300, odd, others)
+    if np.isfinite(logits.max()):
+        assert len(write_with_logits(toy_profile, monkeypatch, logits, **options)) == 40
+    else:
+        with pytest.raises(PasaError, match="not finite"):
+            write_with_logits(toy_profile, monkeypatch, logits, **options)

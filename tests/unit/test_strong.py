@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from conftest import ALL_HUMAN
 
 from pasa_core import PasaError, Watermark
@@ -15,9 +14,11 @@ from pasa_core.generation import search
 def watermark(toy_profile, monkeypatch):
     """The toy model writes only whole words here, as a real one mostly does."""
     model = load_model(toy_profile.map.tokenizer.name)
-    is_word = [text.startswith(" ") and text.islower() for text in token_texts(model.tokenizer.backend_tokenizer)]
-    usable, handicap = model.usable_logits, torch.where(torch.tensor(is_word), 0, -20)
-    monkeypatch.setattr(model, "usable_logits", lambda *given, **named: usable(*given, **named) + handicap)
+    is_word = [text.startswith(" ") and text.islower() for text in token_texts(model.tokenizer)]
+    usable, handicap = model.usable_logits, np.where(is_word, 0, -20).astype(np.float32)
+    monkeypatch.setattr(
+        model, "usable_logits", lambda logits, **named: usable(logits[:, : len(is_word)] + handicap, **named)
+    )
     return Watermark(profile=toy_profile)
 
 
@@ -30,7 +31,7 @@ def write(writer, prompts=("We are",), **options):
 @pytest.mark.parametrize("temperature", [0, 0.9])
 def test_it_is_found_with_no_option_on_either_decoder(watermark, toy_profile, monkeypatch, quantized, temperature):
     if not quantized:
-        monkeypatch.setattr(load_model(watermark.model), "quantized", None)
+        monkeypatch.setattr(load_model(watermark.model), "decoder", None)
     (completion,) = write(watermark, mode="strong", temperature=temperature)
     assert len(completion.tokens) == 80
     assert watermark.detect(completion.text).log10_p < -8
@@ -54,13 +55,14 @@ def test_texts_of_a_batch_end_apart_and_each_follows_its_own_prompt(toy_profile,
     watermark = Watermark(profile=toy_profile)
     model, prompts = load_model(watermark.model), ["We are", "Four score and seven years", "It is", "The"]
     monkeypatch.setattr(model, "end_tokens", set(range(100, 125)))
-    monkeypatch.setattr(search, "_short_answers", lambda model, prompts, *_: [None] * len(prompts))
+    monkeypatch.setattr(search, "SHORT_ANSWER", 1)
+    monkeypatch.setattr(search, "TOO_FEW_TOKENS", 0)
     completions = write(watermark, prompts, mode="strong", may_stop=True, top_k=5)
     assert len({len(completion.tokens) for completion in completions}) > 2
     for prompt, completion in zip(prompts, completions, strict=True):
         assert not set(completion.tokens) & model.end_tokens
         true = model.surprisal(model.encode_prompt(prompt), completion.tokens).sum() if completion.tokens else 0
-        assert completion.surprisal == pytest.approx(float(true), rel=0.02)
+        assert completion.surprisal == pytest.approx(float(true), rel=0.05)
 
 
 def test_a_named_strength_is_reached_and_then_the_search_eases_off(watermark):

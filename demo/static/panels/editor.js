@@ -74,7 +74,8 @@ export function startEditor() {
   $("mark-text").onclick = markText;
   $("stop").onclick = () => state.job?.stop();
   box.oninput = ({ isComposing, inputType }) => {
-    type(box.value, selection(), { isComposing, isPasted: /Paste|Drop/.test(inputType) });
+    const isBrowsersUndo = inputType?.startsWith("history"); // a script can start one that cannot be cancelled
+    if (!isBrowsersUndo) type(box.value, selection(), { isComposing, isPasted: /Paste|Drop/.test(inputType) });
     setValue(box, shown(state).text);
   };
   document.addEventListener("selectionchange", () => document.activeElement === box && select(selection()));

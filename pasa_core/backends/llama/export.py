@@ -11,7 +11,7 @@ from .graph import Graph
 
 BLOCK = 64
 HADAMARD = (hadamard(BLOCK) / BLOCK**0.5).astype(np.float32)
-TINY = np.float32(1e-12)
+TINY, STEP, ZERO = np.float32(1e-12), np.float32(1 / 127), np.uint8(128)
 
 
 def supports(config: Any) -> bool:
@@ -69,8 +69,9 @@ class LlamaGraph:
         scales = np.maximum(abs(weight).max(1), abs(pairs).max(1)).clip(TINY) / 127
         levels = np.rint(weight / scales[:, None]).astype(np.int8).T
         x = op("Reshape", op("MatMul", op("Reshape", x, [-1, BLOCK]), HADAMARD), [-1, weight.shape[1]])
-        peak = op("Max", op("ReduceMax", op("Abs", x), [1]), TINY)  # the kernel has one scale for all rows
-        return op("Mul", op("DynamicQuantizeMatMul", op("Div", x, peak), levels, scales), peak)
+        peak = op("Max", op("ReduceMax", op("Abs", x), [1]), TINY)  # each row's own, so no text affects another
+        x = op("QuantizeLinear", op("Div", x, peak), STEP, ZERO)
+        return op("Mul", op("MatMulIntegerToFloat", x, levels, STEP, scales, ZERO), peak)
 
     def norm(self, x: str, source: Any) -> str:
         return self.op("RMSNormalization", x, _floats(source), epsilon=source.variance_epsilon)

@@ -26,7 +26,7 @@ class DetectRequest(Schema):
     fpr: float = DEFAULT_FPR
     assisted: bool = False
     tokens: bool = False
-    recipients: list[str] = []
+    recipients: list[str] = Field(default_factory=list)
 
 
 def verdict_alone(found: Detection) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Gradio's endpoints: `detect` and `generate` for programs, and the page's jobs, which ZeroGPU bills to their visitor."""
+"""Gradio's endpoints: `detect` and `generate` for programs, and the page's jobs, which ZeroGPU bills to a visitor."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator

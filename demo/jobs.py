@@ -30,7 +30,8 @@ async def _updates(work: Work, tokens: int, worker: ThreadPoolExecutor | None) -
     """Of plain `work`, at most one in each short while, and always the last."""
     loop, is_lent = asyncio.get_running_loop(), on_zero_gpu()
     steps, sent, last = on_gpu(work, tokens) if is_lent else work(), 0.0, None
-    while (update := await loop.run_in_executor(worker, copy_context().run, next, steps, None)) is not None:
+    advance = partial(copy_context().run, next, steps, None)  # the context tells ZeroGPU whom to bill
+    while (update := await loop.run_in_executor(worker, advance)) is not None:
         last = update
         if loop.time() - sent > UPDATE_EVERY:
             sent = loop.time()

@@ -36,7 +36,7 @@ def _same_ends(old: list[str], new: list[str]) -> tuple[int, int]:
 
 
 def _pairs(before: list[Word], after: list[Word]) -> Iterator[tuple[Word | None, Word | None]]:
-    """Each word that changed, with what took its place. A word that moved, or has a synonym elsewhere, pairs with it."""
+    """Each word that changed, with what took its place. One that moved, or has a synonym elsewhere, pairs with that."""
     old, new = ([fold(word.text) for word in words] for words in (before, after))
     edits = [
         (before[start:end], after[new_start:new_end])

@@ -1,7 +1,7 @@
 """One thread that decodes for every caller, so that their texts share each step."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
@@ -16,6 +16,15 @@ Ticket = Future[None]
 def _fits(writers: Sequence[Writer]) -> bool:
     longest = max(len(writer.completion.prompt) + writer.completion.sampling.max_tokens for writer in writers)
     return len(writers) <= MOST_TEXTS and len(writers) * longest <= MOST_TOKENS
+
+
+def _settle(tickets: Iterable[Ticket], error: Exception | None = None) -> None:
+    for ticket in tickets:
+        with suppress(InvalidStateError):  # cancelled meanwhile
+            if error:
+                ticket.set_exception(error)
+            else:
+                ticket.set_result(None)
 
 
 class Scheduler:
@@ -53,9 +62,7 @@ class Scheduler:
                 going = loop.going
                 loop.step([own for own in turn if own not in going], [own for own in going if own not in turn])
             except Exception as error:  # it belongs to the callers, and the thread has to live on
-                loop, failure, going = None, error, []
+                loop = None
+                _settle(turn.values(), error)
             else:
-                failure, going = None, loop.going
-            for ticket in (ticket for writer, ticket in turn.items() if writer not in going):
-                with suppress(InvalidStateError):  # cancelled meanwhile
-                    ticket.set_exception(failure) if failure else ticket.set_result(None)
+                _settle(turn[writer] for writer in turn.keys() - loop.going)

@@ -32,8 +32,8 @@ class Settings(Schema):
 
 
 class Keyed(Schema):
-    key: str = Field("", repr=False)  # a passphrase; empty for the operator's keys
-    token: str = Field("", repr=False)  # as a proxy's own login may take up the Authorization header
+    key: str = Field(default="", repr=False)  # a passphrase; empty for the operator's keys
+    token: str = Field(default="", repr=False)  # as a proxy's own login may take up the Authorization header
     settings: Settings = Settings()
 
 

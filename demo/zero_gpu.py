@@ -1,4 +1,4 @@
-"""ZeroGPU lends its card only inside a decorated function, which runs in a forked process and is billed by the second."""
+"""ZeroGPU lends its card only inside a decorated function, which runs in a fork and is billed by the second."""
 
 import os
 import time

@@ -108,7 +108,8 @@ def calibrate(
 
 def bench(
     names: Annotated[
-        list[str] | None, Argument(help="detect, start, generate, paper; also features, maps, memory, page, load.")
+        list[str] | None,
+        Argument(help="detect, start, generate, paper; also features, maps, memory, page, http, load."),
     ] = None,
 ) -> None:
     """Time PASA beside its peers, in one run, and print the ratios."""

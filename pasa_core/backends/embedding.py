@@ -15,9 +15,9 @@ BATCH_TOKENS = 4096
 
 
 @torch.inference_mode()
-def embed(strings: Sequence[str], max_tokens: int) -> np.ndarray:
+def embed(strings: Sequence[str], max_tokens: int, model: str = EMBEDDER) -> np.ndarray:
     """[string, dimension]: the encoder's mean over each string's first `max_tokens` tokens."""
-    tokenizer, encoder = pretrained(AutoTokenizer, EMBEDDER), load_weights(AutoModel, EMBEDDER)
+    tokenizer, encoder = pretrained(AutoTokenizer, model), load_weights(AutoModel, model)
     by_length = np.argsort([len(string) for string in strings], kind="stable")
     vectors = np.empty((len(strings), encoder.config.hidden_size), np.float32)
     for some in track(np.array_split(by_length, len(strings) * max_tokens // BATCH_TOKENS + 1), "Embedding"):

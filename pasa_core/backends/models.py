@@ -92,19 +92,20 @@ class LanguageModel:
         with np.errstate(over="ignore"):
             return logits - highest
 
+    def logits(self, tokens: Sequence[int], wanted: int) -> np.ndarray:
+        """[token, output layer]: after each of the last `wanted` tokens."""
+        if self.decoder:
+            return self.decoder.read(tokens, wanted)[0]
+        from .transformers_batch import all_logits
+
+        return all_logits(self.network, tokens)[-wanted:]
+
     def surprisal(self, prompt: Sequence[int], tokens: Sequence[int]) -> np.ndarray:
         """[token]: −log of each token's probability after the prompt, at temperature 1."""
-        inputs = [*prompt, *tokens[:-1]]
-        if self.decoder:
-            logits = self.decoder.read(inputs, len(tokens))[0]
-        else:
-            from .transformers_batch import all_logits
-
-            logits = all_logits(self.network, inputs)[-len(tokens) :]
-        return -log_softmax(logits, 1)[range(len(tokens)), tokens]
+        return -log_softmax(self.logits([*prompt, *tokens[:-1]], len(tokens)), 1)[range(len(tokens)), tokens]
 
 
-_recent_models = lru_cache(2)(LanguageModel)
+_recent_models = lru_cache(3)(LanguageModel)  # a server's writer, paraphraser and surrogate
 
 
 def load_model(name: str, device: str | None = None) -> LanguageModel:

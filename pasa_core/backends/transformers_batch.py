@@ -94,10 +94,11 @@ class SeparateBatch:
         self.network, self.streams = network, list[PaddedBatch]()
 
     def step(self, moves: Sequence[Move | None], prompts: Sequence[Sequence[int]] = ()) -> list[np.ndarray]:
-        going = [(stream, [move], []) for stream, move in zip(self.streams, moves, strict=True) if move]
-        work = [*going, *((PaddedBatch(self.network), [], [prompt]) for prompt in prompts)]
-        self.streams = [stream for stream, _, _ in work]
-        return [stream.step(move, prompt)[0] for stream, move, prompt in work]
+        going = {stream: move for stream, move in zip(self.streams, moves, strict=True) if move}
+        joining = {PaddedBatch(self.network): prompt for prompt in prompts}
+        self.streams = [*going, *joining]
+        logits = [stream.step([move])[0] for stream, move in going.items()]
+        return logits + [stream.step([], [prompt])[0] for stream, prompt in joining.items()]
 
 
 def batch_for(network: Any) -> Batch:

@@ -1,5 +1,6 @@
 """How any transformers model's weights are loaded."""
 
+import os
 from functools import lru_cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import torch
 from transformers import AutoTokenizer
 
 from ..progress import Download
-from .devices import choose_device, on_zero_gpu
+from .devices import CPU, choose_device, on_zero_gpu
 from .hub import LOADING, commit, pretrained
 
 _CONTEXT_FIELDS = ("max_position_embeddings", "max_seq_len", "max_target_positions", "n_positions")
@@ -22,11 +23,14 @@ def load_weights(loader: Any, name: str, revision: str | None = None, **options:
 
 @lru_cache(None if on_zero_gpu() else 2)  # there, all are loaded at the launch
 def _load_pair(loader: Any, name: str, device: str) -> tuple[Any, Any]:
-    return pretrained(AutoTokenizer, name), load_weights(loader, name, dtype=torch.float32).to(device)
+    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # new in torch 2.11
+    is_quicker = device == CPU and features.get("avx512_bf16") and not os.environ.get("PASA_FULL_PRECISION")
+    weights = load_weights(loader, name, dtype=torch.bfloat16 if is_quicker else torch.float32)
+    return pretrained(AutoTokenizer, name), weights.to(device)
 
 
 def load_pair(loader: Any, name: str, device: str | None = None) -> tuple[Any, Any]:
-    """The tokenizer and the float32 weights of an encoder or an encoder-decoder model."""
+    """The tokenizer and the weights of an encoder or an encoder-decoder model."""
     return _load_pair(loader, name, choose_device(device))
 
 

@@ -23,7 +23,7 @@ def row_generators(seed: int | None, rows: int) -> list[np.random.Generator]:
 def distribution(logits: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
     """The possible tokens and their chances Q, after temperature, top-k and top-p. The highest logit is 0."""
     if sampling.is_greedy:
-        return logits.argmax(keepdims=True), np.ones(1)
+        return logits.argmax(0, keepdims=True), np.ones(1)
     weights = np.exp(logits.clip(-1e30) / sampling.temperature)
     if 0 < sampling.top_k < len(logits):
         weights[logits < np.partition(logits, -sampling.top_k)[-sampling.top_k]] = 0

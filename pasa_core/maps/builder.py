@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import regex
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
@@ -16,12 +17,13 @@ from ..progress import track
 from .cluster_map import NEWEST_FORMAT, RARITY_STEPS, ClusterMap
 from .layout import lay_out, name_regions
 from .lexicon import word_of
-from .synonyms import centres, cluster_words, english_frequency, word_vectors
+from .synonyms import broad_frequency, centres, cluster_words, languages_of, word_vectors
 
+_WHOLE_WORD = regex.compile(r" \P{L}*\p{L}[\p{L}\p{M}]{2}| ?\p{Han}")
 DIMENSIONS = 192
 EVERYDAY = 1e-5  # of running text: a cluster with so frequent a word is drawn among the everyday ones
 SURVEY_STEPS = 160
-SURVEY_WEIGHT = 0.2  # in a map of words. Broad English gives the rest; the survey covers a model of another language
+SURVEY_WEIGHT = 0.2  # in a map of words. Broad text gives the rest; the survey covers a model of another language
 # The model writes on from these, and its distributions along the way say how frequent each token is.
 OPENINGS = 2 * "The In When I We It Yesterday According She He How If There This You One".split()  # noqa: SIM905
 REQUESTS = [
@@ -39,6 +41,7 @@ class MapBuilder:
         self.tokenizer, self.source = load_tokenizer(model)
         self.texts = token_texts(self.tokenizer)
         self.words = [word_of(text) for text in self.texts]
+        self.languages = languages_of(self.words)
         labels = [word or text.strip() for word, text in zip(self.words, self.texts, strict=True)]
         self.strings, self.string_of = np.unique(np.array(labels, object), return_inverse=True)
 
@@ -61,7 +64,7 @@ class MapBuilder:
     @cached_property
     def embeddings(self) -> np.ndarray:
         """[string, dimension]"""
-        return embed(self.strings.tolist(), max_tokens=16)
+        return embed(self.strings.tolist(), 16, self.languages.encoder)
 
     def _check(self, size: int) -> None:
         if size >= len(set(self.words)):
@@ -82,17 +85,18 @@ class MapBuilder:
     def word_map(self, scheme: str, size: int) -> ClusterMap:
         """Clusters of synonyms, and an extra one for the tokens that are no words."""
         self._check(size)
-        frequency = SURVEY_WEIGHT * self.frequency + (1 - SURVEY_WEIGHT) * english_frequency(self.tokenizer, self.words)
+        broad = broad_frequency(self.tokenizer, self.words, self.languages)
+        frequency = SURVEY_WEIGHT * self.frequency + (1 - SURVEY_WEIGHT) * broad
         ranked = [token for token in np.argsort(-frequency, kind="stable") if self.words[token]]
         # The model knows a word best by the token that has a space before it and no capital.
         ranked.sort(key=lambda token: (not self.texts[token].startswith(" "), not self.texts[token].islower()))
         strings, first = np.unique(self.string_of[ranked], return_index=True)
         tokens = np.array(ranked)[first]
-        is_whole = np.array([self.texts[token].startswith(" ") and len(self.words[token]) > 2 for token in tokens])
+        is_whole = np.array([bool(_WHOLE_WORD.match(self.texts[token])) for token in tokens])
         own = load_model(self.model).network.get_input_embeddings().weight[tokens].float().cpu().numpy()
         vectors = word_vectors([self.embeddings[strings], own], is_whole)
         word_frequency = np.bincount(self.string_of, frequency)[strings]
-        word_labels, function_words = cluster_words(vectors, word_frequency, is_whole, size)
+        word_labels, function_words = cluster_words(vectors, word_frequency, is_whole, size, self.languages)
 
         labels = np.full(len(self.strings), size)
         labels[strings] = word_labels

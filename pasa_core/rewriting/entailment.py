@@ -13,7 +13,7 @@ SURE = 0.95
 def entails(premise: str, hypothesis: str, device: str | None = None) -> bool:
     tokenizer, network = load_pair(AutoModelForSequenceClassification, ENTAILMENT_MODEL, device)
     inputs = tokenizer(premise, hypothesis, return_tensors="pt").to(network.device)
-    return bool(network(**inputs).logits[0].softmax(0)[network.config.label2id["entailment"]] > SURE)
+    return bool(network(**inputs).logits[0].float().softmax(0)[network.config.label2id["entailment"]] > SURE)
 
 
 def means_the_same(original: str, changed: str, device: str | None = None) -> bool:

@@ -19,7 +19,7 @@ from .substitutes import substitutes
 WORDS_AT_ONCE, MOST_WORDS = 160, 480  # editable ones, which are about half of all
 LONGEST_SENTENCE = 600  # characters; a longer one is checked in parts
 PLANNED = 25  # the sub-key is chosen by what so many changes could give
-SUB_KEY_TRIES = 2
+SUB_KEY_TRIES = 5
 PRICE, USUAL_COST = 0.2, 12  # of evidence, for each nat by which a substitute costs more than usual
 LEAST_GAIN = 0.7
 USUAL_AIM = DEFAULT_FPR / 10  # so that a small edit does not undo the mark
@@ -52,11 +52,13 @@ class Marker:
 
     def _make(self, offers: list[Change], sub_key: int, stretch: Span) -> MarkedText:
         """Make each change in turn that still gains and keeps the meaning, until the text is done."""
+        now = self._evidence(stretch)[sub_key]
         for change in offers:
             if any(made.start == change.start for made in self.changes):
                 continue
-            gain = (self._evidence(stretch, change) - self._evidence(stretch))[sub_key]
-            if gain > LEAST_GAIN and self._keeps_meaning(change):
+            changed = self._evidence(stretch, change)[sub_key]
+            if changed - now > LEAST_GAIN and self._keeps_meaning(change):
+                now = changed
                 self.changes.append(change)
                 if self.is_done(with_changes(self.text, self.changes)):
                     break

@@ -35,7 +35,7 @@ class Substitute(NamedTuple):
 @lru_cache(1)
 def _meanings(network: Any) -> Tensor:
     """[token, dimension]: the model's input embeddings, centred, of unit length."""
-    vectors = network.get_input_embeddings().weight
+    vectors = network.get_input_embeddings().weight.float()
     return torch.nn.functional.normalize(vectors - vectors.mean(0))
 
 
@@ -60,7 +60,7 @@ def substitutes(text: str, spans: list[Span], device: str | None) -> list[Substi
         masked = [_masked(text, span, tokenizer.mask_token) for span, _ in some]
         inputs = tokenizer(masked, padding=True, return_tensors="pt").to(network.device)
         gaps = network.base_model(**inputs).last_hidden_state[inputs.input_ids == tokenizer.mask_token_id]
-        for (span, original), log_p in zip(some, network.lm_head(gaps).log_softmax(1), strict=True):
+        for (span, original), log_p in zip(some, network.lm_head(gaps).float().log_softmax(1), strict=True):
             old, guesses = text[slice(*span)], log_p.topk(GUESSES).indices
             similarity, loss = meanings[guesses] @ meanings[original], log_p[original] - log_p[guesses]
             fits = (log_p[guesses] > LEAST_LOG_P) & (similarity > LEAST_SIMILARITY)

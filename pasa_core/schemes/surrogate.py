@@ -1,4 +1,4 @@
-"""The small model whose distributions stand in for the generator's during detection."""
+"""The small model whose distributions stand in for the generator's when `paper` replays its picks."""
 
 import threading
 from collections import OrderedDict
@@ -15,9 +15,8 @@ from ..backends.prefix import shared_prefix
 from ..backends.weights import context_length, load_weights
 from ..errors import resources_explained
 from ..maps.cluster_map import ClusterMap
+from .chunks import chunks
 
-CHUNK = 768  # tokens scored in one pass
-OVERLAP = 128  # earlier tokens that a later chunk reads first
 REMEMBERED_CHUNKS, REMEMBERED_BYTES = 64, 160_000_000
 EDITABLE_CHUNKS = 3  # these also keep their attention cache, about 40 MB each
 
@@ -29,23 +28,21 @@ class Surrogate:
         self.network = load_weights(AutoModelForCausalLM, name, revision, dtype=torch.float32)
         config = self.network.config.get_text_config()
         self.start_token = next((t for t in (config.bos_token_id, config.eos_token_id) if isinstance(t, int)), 0)
-        self.overlap = min(OVERLAP, context_length(config) // 4)
-        self.chunk = min(CHUNK, context_length(config) - self.overlap - 1)
+        self.context = context_length(config)
         self.lock = threading.Lock()
         self.remembered: OrderedDict[tuple[str, tuple[int, ...]], np.ndarray] = OrderedDict()
         self.editable: list[tuple[str, tuple[int, ...], np.ndarray, Any]] = []
 
     def masses(self, tokens: list[int], cluster_map: ClusterMap) -> Iterator[np.ndarray]:
         """Qf [position, cluster] for each token, from the tokens before it, a chunk at a time."""
-        for start in range(0, len(tokens), self.chunk):
-            first = max(start - self.overlap, 0)
-            inputs = (self.start_token, *tokens[first : min(start + self.chunk, len(tokens)) - 1])
+        for read, count in chunks(tokens, self.context):
+            inputs = (self.start_token, *read[:-1])
             with self.lock, resources_explained():
                 name = (cluster_map.digest, inputs)
                 masses = self.remembered.pop(name) if name in self.remembered else self._read(inputs, cluster_map)
                 self.remembered[name] = masses
                 self._forget()
-            yield masses[start - first :]
+            yield masses[-count:]
 
     def _forget(self) -> None:
         kept = self.remembered

@@ -45,8 +45,17 @@ def process_seconds(*command: object, sign: str, times: int = 1, repeats: int = 
 def start_up(work: Workload) -> Iterator[str]:
     with _file("text.txt", prose(300)) as file:
         ours = process_seconds(*PASA, "detect", file, sign="S = ", repeats=work.count(5))
-    theirs = process_seconds(sys.executable, "-c", "import torch; print('done')", sign="done", repeats=work.count(5))
+    bare = "import os, torch; print('done', flush=True); os._exit(0)"  # its tidying up takes long, and is no start
+    theirs = process_seconds(sys.executable, "-c", bare, sign="done", repeats=work.count(5))
     yield row("pasa detect, whole process", ours, "import torch", theirs)
+
+    def first_word() -> None:
+        with _start(*PASA, "generate", PROMPT, "--model", work.model) as process:
+            expect(process.stdout and process.stdout.read(1), "pasa generate wrote nothing.")
+            process.kill()
+
+    first_word()  # converts the model
+    yield row("pasa generate, launch to first word", seconds(first_word, work.count(5)), "import torch", theirs)
 
 
 def memory(work: Workload) -> Iterator[str]:
@@ -73,7 +82,7 @@ def features(work: Workload) -> Iterator[str]:
         large, small = (seconds(partial(attack, name, prose(tokens)), 1) for tokens in (10 * size, size))
         yield row(f"the attack `{name}`, {10 * size:,} tokens", large, f"{size:,} tokens", small)
     assisted, size = Watermark(KEY, assisted=True, surrogate=work.surrogate), work.count(300)
-    expect(assisted.detect(prose(40)).scored, "The assisted check scored nothing.")
+    expect(assisted.detect(prose(40, 99)).scored, "The assisted check scored nothing.")
     large, small = (seconds(partial(assisted.detect, prose(tokens, tokens // 100)), 1) for tokens in (10 * size, size))
     yield row(f"the assisted check, {10 * size:,} tokens", large, f"{size:,} tokens", small)
     yield from _batches(work)

@@ -8,14 +8,18 @@ from dataclasses import asdict
 from functools import partial
 from itertools import count
 
+import numpy as np
 import torch
+from scipy.special import log_softmax
 from transformers import AutoConfig, AutoModelForCausalLM, WatermarkDetector, WatermarkingConfig
 
 from pasa_core import Watermark
 from pasa_core.backends.hub import DEFAULT_MODEL, load_tokenizer, pretrained
-from pasa_core.backends.models import load_model, load_weights
+from pasa_core.backends.models import load_model
+from pasa_core.backends.transformers_batch import all_logits
+from pasa_core.backends.weights import load_weights
 from pasa_core.generation.loop import decode
-from pasa_core.generation.sampler import PlainSampler, distribution, row_generators
+from pasa_core.generation.sampler import PlainSampler, SampleWriter, row_generators
 from pasa_core.generation.settings import EXACT, STRONG, Sampling
 from pasa_core.schemes.paper.detector import Replay
 from pasa_core.schemes.surrogate import load_surrogate
@@ -78,41 +82,36 @@ def generation(work: Workload) -> Iterator[str]:
     exact, strong, unmarked = map(statistics.median, zip(*turns, strict=True))
     yield row("exact marking, one stream", exact, "model.generate", unmarked, "tok/s")
     yield row("strong marking, one stream", strong, "model.generate", unmarked, "tok/s")
-    for streams, top_p in ((1, 0.95), (1, 1.0), (32, 0.95), (32, 1.0)):
-        marked, plain = _step_times(watermark, [prompt] * streams, Sampling(length, top_p=top_p, may_stop=False))
-        yield row(f"a marked step, {streams} at once, top-p {top_p}", marked, "an unmarked one", plain)
-    yield figure("mean KL from the checkpoint in float32", _divergence(work.model, prompt, length), "nats")
+    for top_p in (0.95, 1.0):
+        marked, plain = _step_times(watermark, prompt, Sampling(length, top_p=top_p, may_stop=False))
+        yield row(f"a marked step, top-p {top_p}", marked, "an unmarked one", plain)
+    yield figure("mean KL from the checkpoint in float32", _divergence(watermark, prompt, length), "nats")
 
 
-def _step_times(watermark: Watermark, prompts: list[list[int]], sampling: Sampling) -> tuple[float, float]:
+def _step_times(watermark: Watermark, prompt: list[int], sampling: Sampling) -> tuple[float, float]:
     """Both samplers run on each step's distribution: the model's own time varies more than they differ."""
-    samplers = watermark.sampler(row_generators(0, len(prompts))), PlainSampler(row_generators(0, len(prompts)))
+    samplers = watermark.sampler(*row_generators(0, 1)), PlainSampler(*row_generators(0, 1))
     spent: list[list[float]] = [[], []]
 
-    def both(q: torch.Tensor, rows: list[int]) -> list[int]:
+    def both(tokens: np.ndarray, chances: np.ndarray) -> int:
         chosen = {}
         for which in (0, 1) if len(spent[0]) % 2 else (1, 0):
             start = time.perf_counter()
-            chosen[which] = samplers[which](q, rows)
+            chosen[which] = samplers[which](tokens, chances)
             spent[which].append(time.perf_counter() - start)
         return chosen[0]
 
-    steps = decode(load_model(watermark.model), prompts, sampling, both)  # type: ignore[arg-type]
+    steps = decode([SampleWriter(watermark.language_model(), prompt, sampling, both)])
     step = seconds(lambda: next(steps), sampling.max_tokens)
     marked, plain = map(statistics.median, spent)
     return step - plain, step - marked
 
 
-def _divergence(name: str, prompt: list[int], length: int) -> float:
-    model = load_model(name)
-    exact = load_weights(AutoModelForCausalLM, name, dtype=torch.float32)
-    batch, sampler, tokens, seen = model.start([prompt]), PlainSampler(row_generators(0, 1)), list(prompt), []
-    for _ in range(length):
-        seen.append(batch.logits[0].log_softmax(0).cpu())
-        tokens += sampler(distribution(batch.logits, Sampling()), [0])
-        batch.step([0], tokens[-1:])
-    truth = exact(torch.tensor([tokens[:-1]])).logits[0, len(prompt) - 1 :].log_softmax(1)
-    return float((truth.exp() * (truth - torch.stack(seen))).sum(1).mean())
+def _divergence(watermark: Watermark, prompt: list[int], length: int) -> float:
+    *_, (written,) = watermark.completions([PROMPT], max_tokens=length, seed=0, watermark=False, may_stop=False)
+    text, exact = prompt + written.tokens, load_weights(AutoModelForCausalLM, watermark.model, dtype=torch.float32)
+    truth = log_softmax(all_logits(exact, text)[-length:], 1)
+    return float((np.exp(truth) * (truth - log_softmax(written.model.logits(text, length), 1))).sum(1).mean())
 
 
 def paper(work: Workload) -> Iterator[str]:

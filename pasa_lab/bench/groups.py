@@ -10,12 +10,12 @@ from pasa_core import PasaError
 from .commands import features, maps, memory, start_up
 from .engine import detection, generation, paper
 from .page import page
-from .server import load
+from .server import load, throughput
 from .timing import FULL, Workload
 
 GROUPS = {"detect": detection, "start": start_up, "generate": generation, "paper": paper}
 # These are slow, or need the `dev` extra.
-ON_REQUEST = {"features": features, "maps": maps, "memory": memory, "page": page, "load": load}
+ON_REQUEST = {"features": features, "maps": maps, "memory": memory, "page": page, "http": throughput, "load": load}
 
 
 def run(names: list[str] | None, work: Workload = FULL) -> Iterator[str]:

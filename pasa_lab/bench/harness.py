@@ -53,13 +53,17 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def restart(self) -> None:
+        self.__exit__()
+        self.__enter__()
+
     @property
     def operator_url(self) -> str:
         return f"{self.url}/#token={access_token()}"
 
     @cached_property
     def http(self) -> httpx.Client:
-        return httpx.Client(base_url=self.url, timeout=60)
+        return httpx.Client(base_url=self.url, timeout=120, limits=httpx.Limits(keepalive_expiry=2))
 
     def page_call(self, name: str, headers: dict[str, str] | None = None, **sent: Any) -> dict[str, Any]:
         """One of the page's quick calls, as a browser makes it."""

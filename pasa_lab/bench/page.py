@@ -6,14 +6,14 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
 from pasa_core import PasaError
 
-from .harness import chromium, launch
-from .server import api_client, running, write
+from .harness import Server, chromium, launch
+from .server import api_client, chat, running, write
 from .timing import KEY, PROMPT, Workload, expect, figure, prose, row, seconds
 
 ONE_BOX = "import gradio; gradio.Interface(str, 'text', 'text', analytics_enabled=False).launch()"
@@ -35,6 +35,19 @@ def _keystroke(page: Any) -> float:
     return statistics.median(page.evaluate("delays"))
 
 
+@contextmanager
+def _generating(server: Server, tokens: int) -> Iterator[None]:
+    done = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [chat(server, KEY, tokens, mode="strong") for _ in iter(done.is_set, True)])
+        time.sleep(0.5)
+        try:
+            yield
+        finally:
+            done.set()
+        writing.result()
+
+
 def page(work: Workload) -> Iterator[str]:
     if not chromium():
         raise PasaError("This benchmark needs Chromium on the PATH.")
@@ -49,7 +62,7 @@ def page(work: Workload) -> Iterator[str]:
                 tab.goto(server.url, wait_until="commit")
                 tab.wait_for_selector(ready)
 
-        ours = seconds(lambda: first_screen("#backdrop .match"), work.count(3))
+        ours = seconds(lambda: first_screen("#play[data-tone=found]"), work.count(3))
         theirs = seconds(lambda: first_screen("textarea", command=(sys.executable, "-c", ONE_BOX)), work.count(3))
         yield row("launch to a usable first screen", ours, "a one-box Gradio app", theirs)
 
@@ -57,21 +70,13 @@ def page(work: Workload) -> Iterator[str]:
             write(server, KEY, 1)
             tab.goto(server.url)
             tab.wait_for_selector("#map .point")
-            tab.get_by_label("Text", exact=True).fill(" ".join(prose(900).split()[:300]))
-            tab.wait_for_timeout(1500)
             tab.evaluate(STOPWATCH)
-            yield figure("keystroke to repaint, 300 words", _keystroke(tab), "ms")
-            done = threading.Event()
-            with ThreadPoolExecutor(1) as pool:
-                writing = pool.submit(lambda: [write(server, KEY, work.count(300)) for _ in iter(done.is_set, True)])
-                time.sleep(1.5)
-                busy = _keystroke(tab)
-                done.set()
-                writing.result()
-            yield figure("  while another visitor generates", busy, "ms")
-            tab.get_by_label("Text", exact=True).fill(" ".join(prose(9000).split()[:3000]))
-            tab.wait_for_timeout(2500)
-            yield figure("keystroke to repaint, 3,000 words", _keystroke(tab), "ms")
+            for words in (300, 3000):
+                tab.get_by_label("Text", exact=True).fill(" ".join(prose(3 * words).split()[:words]))
+                tab.wait_for_timeout(1500)
+                yield figure(f"keystroke to repaint, {words:,} words", _keystroke(tab), "ms")
+                with _generating(server, work.count(300)):
+                    yield figure("  while another visitor generates", _keystroke(tab), "ms")
             with closing(api_client(server)) as client:
                 for tokens in (300, work.count(30_000)):
                     call = partial(client.predict, prose(tokens), key=KEY, api_name="/detect")

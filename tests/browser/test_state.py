@@ -16,7 +16,8 @@ FOREIGN = ALL_HUMAN[-700:]
 SHOWN = """() => {
     const $ = (id) => document.getElementById(id);
     const texts = ["verdict", "basis"].map((id) => $(id).textContent);
-    return [$("text").value, ...texts, $("gauge").ariaValueNow, $("fpr").value, $("key-choice").value, $("assisted").checked];
+    const choices = [$("fpr").value, $("key-choice").value, $("assisted").checked];
+    return [$("text").value, ...texts, $("gauge").ariaValueNow, ...choices];
 }"""
 
 

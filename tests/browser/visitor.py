@@ -15,8 +15,9 @@ from pasa_lab.bench.harness import Server, launch
 FOUND, NOT_FOUND = "Watermark found", "No watermark found for this key"
 WAIT = int(os.environ.get("WAIT", 90_000))  # milliseconds
 expect.set_options(timeout=WAIT)
-PAINTED = """prefix => [...CSS.highlights].filter(([name]) => name.startsWith(prefix)).flatMap(([, ranges]) => [...ranges])
-    .sort((a, b) => a.startOffset - b.startOffset).map((own) => own.startContainer.data.slice(own.startOffset, own.endOffset))"""
+PAINTED = """prefix => [...CSS.highlights].filter(([name]) => name.startsWith(prefix))
+    .flatMap(([, ranges]) => [...ranges]).sort((a, b) => a.startOffset - b.startOffset)
+    .map((own) => own.startContainer.data.slice(own.startOffset, own.endOffset))"""
 MIDDLE = """word => {
     const [node, range] = [document.getElementById("backdrop").firstChild, new Range()];
     range.setStart(node, node.data.indexOf(word));
@@ -27,7 +28,8 @@ MIDDLE = """word => {
 SHOW_ONLY = """layer => {
     CSS.highlights.clear();
     for (const id of ["backdrop", "text"]) {
-        document.getElementById(id).style.cssText = `caret-color: transparent; color: ${id === layer ? "#000" : "transparent"}`;
+        const color = id === layer ? "#000" : "transparent";
+        Object.assign(document.getElementById(id).style, { color, caretColor: "transparent" });
     }
 }"""
 HARD_TO_WRAP = f"{MARKED}\tTab 😀 שלום עולם a-very-{'long' * 60}   spaces\n\n{ALL_HUMAN[:1500]}"

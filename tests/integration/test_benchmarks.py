@@ -26,7 +26,7 @@ def test_a_group_runs(group, tiny_model, toy_model):
 
 def test_a_failed_reply_voids_the_benchmark():
     class Refusing:
-        def page_call(self, name, **arguments):
+        def page_call(self, name, **sent):
             return {"error": "busy"}
 
     with pytest.raises(PasaError, match="wrong answer"):

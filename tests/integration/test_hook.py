@@ -82,7 +82,10 @@ def test_decoding_that_would_lose_the_mark_is_refused(tiny, tiny_model, mode):
     with pytest.raises(PasaError, match=r"do_sample=True|beam search"):
         config = Watermark().for_transformers()
         model.generate(
-            inputs.input_ids[1:].repeat(1, 2), max_new_tokens=8, watermarking_config=config, **{"do_sample": True} | options
+            inputs.input_ids[1:].repeat(1, 2),
+            max_new_tokens=8,
+            watermarking_config=config,
+            **{"do_sample": True} | options,
         )
 
 

@@ -162,12 +162,14 @@ def test_results_that_nobody_collects_do_not_pile_up(server):
     replies = [call() for _ in range(6)]
     assert (replies[-1].status_code, replies[-1].headers["retry-after"]) == (429, "5")
     time.sleep(gate.GRACE)
-    assert (newest := call()).is_success
-    streams = [server.http.get(f"/gradio_api/call/detect/{own.json()['event_id']}") for own in (replies[1], newest)]
-    assert all("event: complete" in stream.text for stream in streams)
-    with server.http.stream("GET", f"/gradio_api/call/detect/{replies[0].json()['event_id']}", timeout=2) as oldest:
-        with suppress(httpx.HTTPError):
-            assert b"event: complete" not in oldest.read()
+    newest = call()
+
+    def collect(reply):
+        return server.http.get(f"/gradio_api/call/detect/{reply.json()['event_id']}", timeout=5).text
+
+    assert all("event: complete" in collect(reply) for reply in (replies[1], newest))
+    with suppress(httpx.TransportError):  # the oldest was thrown away
+        assert "event: complete" not in collect(replies[0])
 
 
 def test_the_public_checker_gives_the_verdict_alone_and_only_so_often(tmp_path):
@@ -229,9 +231,9 @@ def test_a_profile_padded_with_junk_is_refused(server):
 
 def test_a_visitor_cannot_start_a_map_build(tmp_path, toy_model, toy_profile):
     (tmp_path / "p.json").write_bytes(toy_profile.to_bytes())
-    with Server(tmp_path / "log", "--model", toy_model, "--profile", tmp_path / "p.json") as server:
-        with pytest.raises(AppError, match="no map for those settings"):
-            Client(server.url, verbose=False).predict("We", "paper", key=KEY, api_name="/generate")
+    server = Server(tmp_path / "log", "--model", toy_model, "--profile", tmp_path / "p.json")
+    with server, pytest.raises(AppError, match="no map for those settings"):
+        Client(server.url, verbose=False).predict("We", "paper", key=KEY, api_name="/generate")
 
 
 @settings(max_examples=3, report_multiple_bugs=False)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pasa_lab.evaluation import accuracy, stealing
+from pasa_lab.evaluation import accuracy, oracle, stealing
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,18 @@ def test_the_thief_breaks_one_green_list_and_nothing_where_no_word_is_favoured(i
 
     (row,) = stealing.steal(texts(words[::2] if is_fixed else words), texts(words), log10_p)
     assert row["forged"][0] == is_fixed
+
+
+def test_verdicts_alone_remove_and_forge_a_green_list():
+    rng, letters = np.random.default_rng(0), "abcdefghijkl"
+    words = [a + b + c for a in letters for b in letters for c in letters]
+    green = set(words[::4])
+
+    def is_found(text):
+        return sum(1 if word in green else -0.5 for word in text.split()) >= 12
+
+    marked, asked = " ".join(words[:160:4]), oracle.Oracle(is_found)
+    assert (oracle.remove(asked, marked, rng), asked.queries) == (pytest.approx(29 / 40), 6)
+    forged = oracle.forge(asked, marked, words, rng)
+    assert is_found(forged)
+    assert not set(forged.split()) & set(marked.split())

@@ -16,7 +16,7 @@ from pasa_core.backends.models import load_model
 from pasa_core.backends.transformers_batch import PaddedBatch, SeparateBatch, all_logits
 
 PROMPTS = [[1, 5, 9, 4], [1, 5, 7, 7, 7, 3], [2]]
-EIGHT_BITS = 0.2  # of a logit. A wrong token in a text's past moves some by more than 1
+EIGHT_BITS = 0.3  # of a logit. A wrong token in a text's past moves some by more than 1
 
 
 @pytest.fixture

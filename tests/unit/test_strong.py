@@ -53,7 +53,7 @@ def test_a_short_answer_is_the_models_own(watermark, monkeypatch):
 
 def test_texts_of_a_batch_end_apart_and_each_follows_its_own_prompt(toy_profile, monkeypatch):
     watermark = Watermark(profile=toy_profile)
-    model, prompts = load_model(watermark.model), ["We are", "Four score and seven years", "It is", "The"]
+    model, prompts = load_model(watermark.model), ["We are", "Four score and seven years", "It is", "The"] * 3
     monkeypatch.setattr(model, "end_tokens", set(range(100, 125)))
     monkeypatch.setattr(search, "SHORT_ANSWER", 1)
     monkeypatch.setattr(search, "TOO_FEW_TOKENS", 0)

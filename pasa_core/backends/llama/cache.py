@@ -40,7 +40,7 @@ class KVCache:
 
     def reserve(self, count: int, length: int) -> None:
         """Make room for so many more streams of that length, and let go of what longer ones left behind."""
-        ends = [len(seen := rows.any(0)) - int(seen[::-1].argmax()) for rows in self.visible]
+        ends = [int(rows.nonzero()[1].max()) + 1 for rows in self.visible]
         width, streams = max([length, *ends]), len(self.visible) + count
         if streams > self.slots.shape[1] or not width <= self.slots.shape[3] <= width + 4 * GROWTH:
             self._resize(streams, width + GROWTH)

@@ -72,7 +72,9 @@ class Decoder:
         cache, slots, logits = self.empty_cache(1, len(tokens)), np.arange(len(tokens)), []
         for own in np.array_split(slots, -(-len(tokens) // PREFILL)):
             count = int((own >= len(tokens) - wanted).sum())
-            logits.append(self.run([np.take(tokens, own)], own, slots <= own[:, None], cache, max(count, 1))[:count])
+            logits.append(
+                self.run([tokens[own[0] : own[-1] + 1]], own, slots <= own[:, None], cache, max(count, 1))[:count]
+            )
         return np.concatenate(logits), cache
 
 

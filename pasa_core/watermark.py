@@ -282,7 +282,8 @@ class Watermark:
         self.sampling(mode=STRONG, strength=strength)
         from .rewriting.marker import mark
 
-        evidence = partial(self.profile.scheme.evidence, self.profile.map, self.keys(create=True)[0])
+        oldest = self.profile.candidates[-1]  # format 2 joins synonyms, so that a safe swap would seldom change anything
+        evidence = partial(oldest.scheme.evidence, oldest.map, self.keys(create=True)[0])
         return mark(text, evidence, self._plain_p_value, strength, self.device)
 
     def for_transformers(self) -> Any:

@@ -75,7 +75,7 @@ class Marker:
         worth = gains - PRICE * (costs[:, None] - USUAL_COST)
         _, firsts = np.unique([change.start for change in offers], return_index=True)
         by_word = np.sort(np.maximum.reduceat(worth, firsts).clip(0), 0)
-        promise = now + by_word[-PLANNED:].sum(0) / 2  # about half will fail their check
+        promise = now + by_word[-PLANNED:].sum(0) * 0.8  # some will fail their check
         for sub_key in np.argsort(-promise)[:SUB_KEY_TRIES].tolist():
             self.changes = []
             order = [index for index in np.argsort(-worth[:, sub_key]) if gains[index, sub_key] > LEAST_GAIN]

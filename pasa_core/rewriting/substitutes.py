@@ -1,6 +1,7 @@
 """Words that could stand in a sentence's gap: likely there to a masked model, and near the original in meaning."""
 
 from functools import lru_cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import regex
@@ -9,13 +10,14 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM
 
 from ..backends.weights import load_pair
+from .entailment import are_synonyms
 from .protected import FIXED, Span
 
 MASKED_MODEL = "FacebookAI/roberta-base"
 CONTEXT = 100  # characters on each side of the gap
 BATCH = 32
-GUESSES = 120
-LEAST_LOG_P, LEAST_SIMILARITY = -8.5, 0.32
+GUESSES = 200
+LEAST_LOG_P, LEAST_SIMILARITY = -9.5, 0.22
 MOST_LINKING_LOSS = 2.5  # nats less likely than the original, since the wrong linking word breaks the grammar
 MEANING_WEIGHT = 15.0  # nats for each unit of cosine distance
 _WHOLE_WORD = regex.compile(r" [a-z]{2,}")
@@ -70,7 +72,8 @@ def substitutes(text: str, spans: list[Span], device: str | None) -> list[Substi
             ):
                 if _may_replace(old, spelt_out := tokenizer.decode([token]), its_loss):
                     found.append(Substitute(span, spelt_out.strip(), cost))
-    return found
+    pairs = [(text[slice(*span)], word) for span, word, _ in found]
+    return [*compress(found, are_synonyms(pairs, device))]
 
 
 def _may_replace(old: str, token_text: str, loss: float) -> bool:

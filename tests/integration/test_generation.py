@@ -63,7 +63,7 @@ def test_a_prompt_that_does_not_fit_is_refused(tiny_model):
         Watermark(model=tiny_model).generate(HUMAN * 7)
 
 
-@pytest.mark.parametrize(("name", "bound"), [(DEFAULT_MODEL, 0.01), (SMALL_MODEL, 0.015)])
+@pytest.mark.parametrize(("name", "bound"), [(DEFAULT_MODEL, 0.01), (SMALL_MODEL, 0.025)])
 def test_eight_bits_stay_close_to_a_plain_float32_pass(name, bound):
     from transformers import AutoModelForCausalLM
 

@@ -37,9 +37,14 @@ def test_a_marked_text_is_left_alone(marked):
 
 def test_the_check_goes_both_ways():
     assert entailment.means_the_same("The big dog ran home.", "The large dog ran home.")
-    assert entailment.entails("The big dog ran home.", "The big animal ran home.")
+    assert entailment.entailment([("The big dog ran home.", "The big animal ran home.")]) > entailment.SURE
     assert not entailment.means_the_same("The big dog ran home.", "The big animal ran home.")
     assert not entailment.means_the_same("The big dog ran home.", "The small dog ran home.")
+
+
+def test_a_word_is_swapped_only_for_a_synonym():
+    pairs = [("began", "started"), ("shops", "stores"), ("years", "days"), ("hotel", "museum"), ("from", "to")]
+    assert entailment.are_synonyms(pairs).tolist() == [True, True, False, False, False]
 
 
 def test_no_change_is_kept_that_fails_the_check(monkeypatch):

@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
+# On Linux, PyPI's torch brings 2.7 GB of CUDA. With no NVIDIA card, take the CPU build, if its index can be reached.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+CPU_TORCH := $(BIN)/python -m pip install --constraint constraints.txt --no-deps --retries 0 --index-url $(TORCH_INDEX) torch
+
 .PHONY: run quick test lint
 
 run: .venv/app-ready
@@ -25,6 +29,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/app-ready: pyproject.toml requirements.txt constraints.txt | $(BIN)/python
+	if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null; then \
+	  $(CPU_TORCH) || echo "Taking torch from the usual index instead."; fi
 	$(INSTALL) .
 	touch $@
 

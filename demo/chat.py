@@ -125,7 +125,8 @@ class Reply:
         recipients = [self.asked.recipient] if self.asked.recipient else []
         found = await asyncio.to_thread(self.watermark.detect, answer.text, recipients=recipients)
         verdict = {name: getattr(found, name) for name in ("watermarked", "verdict", "p_value", "key_fingerprint")}
-        verdict |= {"mode": answer.sampling.mode, "reason": None if found.watermarked else answer.why_faint(found)}
+        why_faint = None if found.watermarked else answer.why_faint(found, self.watermark.profile.map)
+        verdict |= {"mode": answer.sampling.mode, "reason": why_faint}
         reason = "stop" if answer.ended else "length"
         return {"index": index, "finish_reason": reason, "logprobs": None, "watermark": verdict}
 

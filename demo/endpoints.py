@@ -31,7 +31,7 @@ async def _write(watermark: Watermark, order: Write) -> AsyncGenerator[dict[str,
             yield {"text": answer.text}
     if order.options.watermark and not watermark.needs_surrogate:
         found = await asyncio.to_thread(watermark.detect, answer.text)
-        yield {"text": answer.text, "faintness": answer.why_faint(found)}
+        yield {"text": answer.text, "faintness": answer.why_faint(found, watermark.profile.map)}
 
 
 def _start(studio: Studio, order: Job, headers: Headers) -> AsyncGenerator[dict[str, Any], None]:

@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from ..maps.cluster_map import ClusterMap
 from ..result import Detection
-from ..text.normalise import WORD
 from .settings import EXACT, SHORT_ANSWER, Sampling
 
 PREDICTABLE = 0.6  # nats a token
 LEAST_READ = 0.5  # of the letters
 LEAST_FRESH = 0.5  # of the words
-MOST_FRAGMENTS = 1.6  # pieces a word
 
 
 class Answer(NamedTuple):
@@ -20,8 +21,8 @@ class Answer(NamedTuple):
     surprisal: float  # nats: how much choice the model had, which bounds the evidence
     ended: bool  # by the model itself or by a stop string, rather than by the length
 
-    def why_faint(self, found: Detection) -> str:
-        """The reason that this text, whose check is `found`, carries so little evidence."""
+    def why_faint(self, found: Detection, cluster_map: ClusterMap) -> str:
+        """Why this text, which was marked with that map and whose check is `found`, is so faint."""
         read = [token for token in found.tokens if token.cluster >= 0]
         letters = sum(map(str.isalpha, self.text))
         share = sum(sum(map(str.isalpha, self.text[token.start : token.end])) for token in read) / max(letters, 1)
@@ -39,7 +40,8 @@ class Answer(NamedTuple):
                 "The mark hides in the model's free choices, and here it had few: nearly every word was predictable "
                 f"({self.surprisal / self.tokens:.2f} nats a token). Ask an open question, or raise the temperature."
             )
-        if len(read) > MOST_FRAGMENTS * len(WORD.findall(self.text)):
-            return f"The map knows few of these words whole, so they count for little. {advice}"
+        clusters = np.array([token.cluster for token in read])
+        if found.settings["map"] == cluster_map.digest and cluster_map.foreignness(clusters):
+            return f"To the map these words are foreign, so the check asks for far more evidence. {advice}"
         stronger = ", or use strong marking" if self.sampling.mode == EXACT else ""
         return f"Evidence builds up word by word, and {self.tokens} tokens gave too little. Ask for more{stronger}."

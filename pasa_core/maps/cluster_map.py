@@ -93,6 +93,10 @@ class ClusterMap:
         surprisal = -np.log(self.masses[: self.size].clip(1e-20))
         return surprisal - np.average(surprisal, weights=self.masses[: self.size])
 
+    def foreignness(self, clusters: np.ndarray) -> float:
+        """By how many nats, past the first, words in these clusters are on average rarer than running text."""
+        return max(float(self.excess_surprisal.take(clusters).mean()) - 1, 0) if self.words else 0
+
     @cached_property
     def digest(self) -> str:
         """Names all that detection depends on."""

@@ -6,18 +6,17 @@ from ..attacks import Attacker
 from . import public_data
 
 NAME = "published"
-PEERS, CHEAP = ["kgw-beams", "kgw-matched"], ["clean", "first-25", "synonyms-100", "replace-50"]
+PEERS = ["paper", "kgw", "synthid", "gumbel-s1", "gumbel-s16", "kgw-matched", "kgw-beams", "gumbel-beams"]
+CHEAP = ["clean", "short", "first-25", "synonyms-100", "replace-50"]
 # Each experiment, the number of texts in a cell, and what replaces its lists.
 RUNS: tuple[tuple[str, int, dict[str, Any]], ...] = (
     ("rewording", 100, {"methods": ["fine-strong"]}),
-    ("rewording", 100, {"methods": ["fine"], "attacks": [*CHEAP, "short"]}),
-    ("rewording", 32, {"methods": PEERS, "attacks": CHEAP}),
-    ("rewording", 32, {"methods": ["kgw-beams", "fine"], "attacks": ["paraphrase-50"]}),
+    ("rewording", 32, {"methods": ["fine", *PEERS]}),
+    ("rewording", 100, {"methods": ["fine"], "attacks": CHEAP}),
     ("gates", 100, {}),
     ("gates", 32, {"methods": PEERS}),
     ("accuracy", 100, {"methods": ["unmarked-defaults", "fine-strong"]}),
-    ("stealing", 500, {"methods": ["unmarked-defaults", "fine-strong"]}),
-    ("stealing", 250, {"methods": ["fine"]}),
+    ("stealing", 1000, {}),
 )
 
 

@@ -130,3 +130,12 @@ def test_a_terminal_shows_highlights_but_no_escape_of_the_text(tmp_path):
     shown = os.read(ours, 1 << 16)
     assert b"\x1b[30;4" in shown
     assert b"\x1b]0" not in shown
+
+
+def test_a_long_batch_on_several_cores_gives_the_same_rows_in_order(tmp_path):
+    rows = [json.dumps({"id": number, "text": (MARKED, HUMAN)[number % 2][number:]}) for number in range(620)]
+    rows[550] = json.dumps({"text": "a" * 2_000_001})
+    (tmp_path / "rows.jsonl").write_text("\n".join([*rows, "broken"]))
+    one, two = (pasa("detect", tmp_path / "rows.jsonl", "--json", PASA_KEY=DEMO_KEY, OMP_NUM_THREADS=n) for n in (1, 2))
+    assert (two.stdout, two.stderr, two.returncode) == (one.stdout, one.stderr, 1)
+    assert [row["id"] for row in json_lines(two.stdout)] == [number for number in range(620) if number != 550]

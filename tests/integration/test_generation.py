@@ -13,6 +13,8 @@ from pasa_core.backends.hub import DEFAULT_MODEL
 from pasa_core.backends.models import load_model
 from pasa_core.backends.transformers_batch import all_logits
 from pasa_core.errors import resources_explained
+from pasa_core.generation.answer import Answer
+from pasa_core.generation.settings import Sampling
 from pasa_lab.evaluation.metrics import repetition
 
 
@@ -111,3 +113,11 @@ def test_our_prompt_is_the_one_that_transformers_makes():
 def test_too_little_memory_gets_advice():
     with pytest.raises(PasaError, match="too little memory"), resources_explained():
         torch.empty(2**60, dtype=torch.uint8)
+
+
+def test_a_language_that_the_map_was_not_made_for_is_named_as_the_reason(demo):
+    text = (
+        "Le vieux gardien montait chaque soir allumer la lampe, puis regardait longtemps les bateaux rentrer au port."
+    )
+    answer = Answer(text, Sampling(), 9, 40, 80, True)
+    assert "foreign" in answer.why_faint(demo.detect(text), demo.profile.map)

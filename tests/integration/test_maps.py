@@ -13,10 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pasa_core import PasaError, Profile, Watermark
-from pasa_core.backends.hub import load_tokenizer
+from pasa_core.backends.hub import DEFAULT_MODEL, load_tokenizer, token_texts
 from pasa_core.maps import builder as map_builder
 from pasa_core.maps.cluster_map import ClusterMap
 from pasa_core.maps.files import map_name
+from pasa_core.maps.lexicon import word_of
 from pasa_core.schemes import Fine
 from pasa_core.storage import ASSETS, maps_folder, write_whole
 
@@ -149,3 +150,15 @@ def test_a_damaged_file_is_refused_or_unharmed(kind, place, change, cut):
 
 def test_each_asset_is_under_a_megabyte():
     assert max(path.stat().st_size for path in ASSETS.rglob("*")) < 1_000_000
+
+
+def test_a_tokenizer_with_other_scripts_gets_a_multilingual_map_in_which_each_language_counts():
+    from pasa_core.maps import synonyms
+
+    for name, expected in ((DEFAULT_MODEL, synonyms.ENGLISH), (synonyms.MULTILINGUAL.encoder, synonyms.MULTILINGUAL)):
+        tokenizer = load_tokenizer(name)[0]
+        words = [*map(word_of, token_texts(tokenizer))]
+        assert synonyms.languages_of(words) is expected
+    frequency = synonyms.broad_frequency(tokenizer, words, expected)
+    commonest = {words[token] for token in np.argsort(-frequency)[:100]}
+    assert {"the", "les", "und", "и", "的"} <= commonest

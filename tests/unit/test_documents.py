@@ -50,6 +50,16 @@ def word():
     return saved(document.save)
 
 
+def word_with_footnote():
+    document = docx.Document()
+    document.add_paragraph(LINES[0])
+    document.save(file := io.BytesIO())
+    note = f"<w:footnote><w:p><w:r><w:t>{html.escape(' '.join(LINES[1:]))}</w:t></w:r></w:p></w:footnote>"
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("word/footnotes.xml", f"<w:footnotes {docx.oxml.ns.nsdecls('w')}>{note}</w:footnotes>")
+    return file.getvalue()
+
+
 def open_document():
     document = odfdo.Document("text")
     document.body.clear()
@@ -84,6 +94,7 @@ FORMS = {
     "a.pdf": lambda: pdf(textwrap.wrap(TEXT, 90, break_on_hyphens=False)),
     "a.docx": word,
     "word without a suffix": word,
+    "footnote.docx": word_with_footnote,
     "a.odt": open_document,
     "a.rtf": lambda: (
         "{\\rtf1\\ansi{\\fonttbl{\\f0 noise;}}" + re.sub(r"[^ -~]", lambda c: f"\\u{ord(c[0])}?", TEXT) + "}"
@@ -92,6 +103,9 @@ FORMS = {
     "saved page.txt": lambda: web_page().encode("cp1252"),
     "a.md": TEXT.encode,
     "quoted-printable.eml": lambda: mail(TEXT, cte="quoted-printable"),
+    "bare CR mail.txt": lambda: mail(TEXT, cte="quoted-printable").replace(b"\n", b"\r"),
+    "trailing spaces.eml": lambda: mail(TEXT, cte="base64").replace(b"\n", b"  \r\n"),
+    "saved again.eml": lambda: mail(TEXT, cte="base64").decode().encode("utf-16"),
     "base64 mail.txt": lambda: mail(web_page(), subtype="html", cte="base64"),
     "a.xlsx": workbook,
     "a.parquet": lambda: saved(lambda file: pyarrow.parquet.write_table(pyarrow.table({"text": [TEXT]}), file)),

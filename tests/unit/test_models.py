@@ -75,7 +75,7 @@ def test_no_part_of_a_stop_string_is_ever_streamed(toy_profile, mode):
 )
 def test_the_true_reason_is_given_for_a_faint_mark(toy_profile, text, tokens, surprisal, reason):
     found = Watermark(profile=toy_profile).detect(text)
-    assert reason in Answer(text, Sampling(), 5, tokens, surprisal, True).why_faint(found)
+    assert reason in Answer(text, Sampling(), 5, tokens, surprisal, True).why_faint(found, toy_profile.map)
 
 
 def test_a_card_with_no_kernels_gives_way_to_the_cpu_unless_it_was_asked_for(monkeypatch, caplog):

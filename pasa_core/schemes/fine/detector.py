@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...maps.cluster_map import ClusterMap
 from . import gamma
 from .clocks import ALONE, ALONE_WEIGHT, SEGMENT, Clocks
 
@@ -42,14 +43,14 @@ class Test(NamedTuple):
         return (self.shape > 0) & (gamma.tail(self.evidence, self.shape) < MATCH_BELOW)
 
 
-def fpr_penalty(excess_surprisal: np.ndarray, sub_keys: int) -> float:
+def fpr_penalty(cluster_map: ClusterMap, clusters: np.ndarray, sub_keys: int) -> float:
     """By what factor to lower the false-alarm rate for words whose clocks most texts of their kind share.
 
     The rate holds for them on average over keys, but an unlucky key would flag nearly all. That is so in another
     language, which is spelt with the same few fragments, and in a text so long that it meets each sub-key again.
     """
-    foreign, laps = excess_surprisal.mean() - 1, len(excess_surprisal) / (SEGMENT * sub_keys)
-    return math.exp(min(4 * max(foreign, 0) + 3 * math.log(max(laps, 1)), 8))
+    laps = len(clusters) / (SEGMENT * sub_keys)
+    return math.exp(min(4 * cluster_map.foreignness(clusters) + 3 * math.log(max(laps, 1)), 8))
 
 
 def surprisal_weight(surprisal: np.ndarray) -> np.ndarray:
@@ -69,7 +70,7 @@ class Words:
         states, count = clocks.map.states, len(clusters)
         self.count, self.sub_keys = count, clocks.sub_keys
         self.format = clocks.map.format
-        self.excess_surprisal = clocks.map.excess_surprisal[clusters]
+        self.map, self.word_clusters = clocks.map, clusters
         self.rare = ~clocks.map.common[clusters]
         previous = np.concatenate([[clocks.map.size], clusters[:-1]])
         names = np.concatenate([ALONE * states + clusters, (1 + previous) * states + clusters])
@@ -137,6 +138,6 @@ class Words:
         self, words: np.ndarray, clock: np.ndarray, counted: np.ndarray, sub_key: np.ndarray, log_tries: float
     ) -> Test:
         evidence, shape = self.evidence[clock, sub_key].astype(float) * counted, self.shape[clock] * counted
-        log_tries += math.log(fpr_penalty(self.excess_surprisal[words], self.sub_keys))
+        log_tries += math.log(fpr_penalty(self.map, self.word_clusters[words], self.sub_keys))
         log_p = float(gamma.log_p(evidence.sum(), shape.sum(), log_tries)) if shape.any() else 0.0
         return Test(log_p, log_tries, words, clock, sub_key, evidence, shape)

@@ -282,9 +282,7 @@ class Watermark:
         self.sampling(mode=STRONG, strength=strength)
         from .rewriting.marker import mark
 
-        oldest = self.profile.candidates[
-            -1
-        ]  # format 2 joins synonyms, so that a safe swap would seldom change anything
+        oldest = self.profile.candidates[-1]  # format 2 joins synonyms, so that a safe swap seldom changes anything
         evidence = partial(oldest.scheme.evidence, oldest.map, self.keys(create=True)[0])
         return mark(text, evidence, self._plain_p_value, strength, self.device)
 

@@ -62,7 +62,7 @@ def page(work: Workload) -> Iterator[str]:
                 tab.goto(server.url, wait_until="commit")
                 tab.wait_for_selector(ready)
 
-        ours = seconds(lambda: first_screen("#play[data-tone=found]"), work.count(3))
+        ours = seconds(lambda: first_screen("#verdict-card[data-tone=found]"), work.count(3))
         theirs = seconds(lambda: first_screen("textarea", command=(sys.executable, "-c", ONE_BOX)), work.count(3))
         yield row("launch to a usable first screen", ours, "a one-box Gradio app", theirs)
 

@@ -43,7 +43,7 @@ class Firefox:
     @property
     def shown(self):
         """The text and its S."""
-        self.until("!document.getElementById('text').readOnly && play.dataset.tone !== 'pending'")
+        self.until("!document.getElementById('text').readOnly && verdict.closest(':not([data-tone=pending]).card')")
         return self["#text"].get_property("value"), float(self["#gauge"].get_attribute("aria-valuenow"))
 
     def paste(self, text):

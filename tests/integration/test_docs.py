@@ -42,22 +42,24 @@ def test_command_line(tmp_path):
 
 def test_http(tmp_path, tiny_model, capsys):
     with Server(tmp_path / "log", "--model", tiny_model) as server:
-        (python,), (curl,) = (snippets("serving.md", language) for language in ("python", "sh"))
+        python, curl = ("\n".join(snippets("serving.md", language)) for language in ("python", "sh"))
         exec(python.replace("http://127.0.0.1:7860", server.url), {})
-        assert "Watermark found" in capsys.readouterr().out
-        assert '"too_short": true' in shell(curl.replace("http://127.0.0.1:7860", server.url), tmp_path)
+        assert capsys.readouterr().out.count("Watermark found") == 2
+        assert shell(curl.replace("http://127.0.0.1:7860", server.url), tmp_path).count("Too short to tell") == 2
 
 
-def test_ray_on_a_local_cluster(tmp_path):
+def test_ray_on_a_local_cluster(tmp_path, tiny_model):
     parquet = pytest.importorskip("pyarrow.parquet", reason="needs the ray extra")
     import pyarrow
     from conftest import DEMO_KEY, HUMAN, MARKED
 
+    watermark = f"Watermark(model={tiny_model!r})"
     (tmp_path / "corpus").mkdir()
     parquet.write_table(
         pyarrow.table({"id": [0, 1, 2], "text": [MARKED, HUMAN, None]}), tmp_path / "corpus" / "a.parquet"
     )
-    (tmp_path / "scan.py").write_text(*snippets("corpus.md", "python"))
+    (tmp_path / "scan.py").write_text("\n".join(snippets("corpus.md", "python")).replace("Watermark()", watermark))
     shell(f"PASA_KEY={DEMO_KEY} RAY_USAGE_STATS_ENABLED=0 python scan.py", tmp_path)
     verdicts = parquet.read_table(tmp_path / "verdicts").sort_by("id")
-    assert verdicts["watermarked"].to_pylist() == [True, False, False]
+    assert verdicts["watermarked"].to_pylist() == [True, False, None]
+    assert parquet.read_table(tmp_path / "answers")["watermarked"].to_pylist() == [True, True]

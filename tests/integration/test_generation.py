@@ -116,8 +116,6 @@ def test_too_little_memory_gets_advice():
 
 
 def test_a_language_that_the_map_was_not_made_for_is_named_as_the_reason(demo):
-    text = (
-        "Le vieux gardien montait chaque soir allumer la lampe, puis regardait longtemps les bateaux rentrer au port."
-    )
+    text = "Le vieux gardien montait chaque soir allumer la lampe, puis regardait les bateaux rentrer au port."
     answer = Answer(text, Sampling(), 9, 40, 80, True)
     assert "foreign" in answer.why_faint(demo.detect(text), demo.profile.map)

@@ -9,7 +9,7 @@ import { shown } from "../state/history.js";
 import { state, watch } from "../state/store.js";
 
 const END = "\u200b"; // keeps a final empty line as tall as the text box's
-const MARGIN = 300; // pixels beyond the view that are painted too
+const MARGIN = 120; // pixels beyond the view that are painted too
 const UNDER = { part: -2, guide: -1, lit: 1 };
 const node = new Text(END);
 const probe = new Range();
@@ -55,10 +55,9 @@ function* highlights(first, last) {
     if (words.to[word] > head && words.from[word] < asked.text.length - tail) continue;
     const to = moved(words.to[word]);
     const range = [to - words.to[word] + words.from[word], to];
-    yield [
-      words.state[word] === "match" ? `match-${hueOf(found, word)}-${shadeOf(found, word)}` : words.state[word],
-      ...range,
-    ];
+    const kind = words.state[word];
+    if (kind === "match") yield [`match-${hueOf(found, word)}-${shadeOf(found, word)}`, ...range];
+    if (kind === "repeat" || kind === "overflow") yield [kind, ...range];
     if (words.cluster[word] === place?.cluster) yield ["lit", ...range];
   }
 }

@@ -65,13 +65,13 @@ function draw(answered, document, isWriting, outage) {
   const [tone, verdict, explanation] = wording(answered, document, isWriting, outage);
   const found = answered?.result;
   // The style sheet shows these for a blink longer, so that quick answers do not flicker.
-  for (const node of tone === "pending" && $("play").dataset.tone !== tone
+  for (const node of tone === "pending" && $("verdict-card").dataset.tone !== tone
     ? [$("verdict"), $("explanation"), $("basis")]
     : []) {
     node.dataset.last = node.textContent;
-    node.classList.toggle("was-found", $("play").dataset.tone === "found");
+    node.classList.toggle("was-found", $("verdict-card").dataset.tone === "found");
   }
-  $("play").dataset.tone = tone;
+  for (const id of ["verdict-card", "short-verdict"]) $(id).dataset.tone = tone;
   setText($("verdict"), verdict);
   setText($("explanation"), explanation);
   setText($("basis"), found ? basis(found, state.opening) : "");
@@ -88,7 +88,7 @@ export function startVerdict() {
   const announce = () =>
     setText(
       $("announcement"),
-      $("play").dataset.tone === "pending" ? $("announcement").textContent : $("verdict").textContent,
+      $("verdict-card").dataset.tone === "pending" ? $("announcement").textContent : $("verdict").textContent,
     );
   watch(
     (state) => [answer(state), shown(state), Boolean(state.job?.draft), state.outage],

@@ -3,6 +3,7 @@
 import base64
 import json
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from .backends.hub import Source
@@ -35,7 +36,7 @@ class Profile:
     def candidates(self) -> tuple["Profile", ...]:
         return (self, *self.earlier)
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """What a verdict depends on, for display."""
         shown = {"K": self.map.size, "map": self.map.digest, "tokenizer": self.map.tokenizer.portable.name}

@@ -35,10 +35,11 @@ def detection(work: Workload) -> Iterator[str]:
     def peer() -> object:  # built anew, or its cache of n-grams would answer
         return WatermarkDetector(config, "cpu", WatermarkingConfig())(torch.tensor([tokenizer.encode(text).ids]))
 
+    numbers = count()  # no text comes twice, as the last one's reading is kept
     expect(watermark.detect(text).scored > 100, "Detection scored too few words.")
     yield row(
         "fine, 300 tokens, full result",
-        seconds(lambda: list(watermark.detect(text).tokens), 99),
+        seconds(lambda: list(watermark.detect(f"{text} {next(numbers)}").tokens), 99),
         "WatermarkDetector",
         seconds(peer),
     )
@@ -46,7 +47,7 @@ def detection(work: Workload) -> Iterator[str]:
     yield row(f"fine, {len(texts)} new texts", many, "tokenizing", seconds(lambda: [*map(tokenizer.encode, texts)], 1))
 
     def cost(text: str) -> tuple[float, float]:
-        elapsed = seconds(lambda: watermark.detect(text))
+        elapsed = seconds(lambda: watermark.detect(f"{text} {next(numbers)}"))
         tracemalloc.start()
         watermark.detect(text)
         peak = tracemalloc.get_traced_memory()[1]

@@ -96,3 +96,14 @@ def test_whatever_numbers_a_model_puts_out_the_result_is_text_or_an_error(
     else:
         with pytest.raises(PasaError, match="not finite"):
             write_with_logits(toy_profile, monkeypatch, logits, **options)
+
+
+def test_a_cache_that_cannot_be_written_is_done_without_and_a_damaged_one_is_named(toy_model, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert load_decoder(toy_model) is None
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    load_decoder(toy_model)
+    next(tmp_path.rglob("graph.onnx")).write_text("cut short")
+    with pytest.raises(PasaError, match="Delete"):
+        load_decoder(toy_model)

@@ -47,7 +47,7 @@ function saveKeys({ own, earlier }, usual) {
   const others = [...recall("earlier-keys", []), recall("key", "")].filter((key) => key && !earlier.includes(key));
   const chosen = (key) => (key === usual ? "" : key);
   keep("earlier-keys", [...new Set([...others, ...earlier].filter((key) => key !== own).map(chosen))]); // also another tab's
-  keep("key", chosen(own));
+  if (!keep("key", chosen(own))) notify(UNSAVED);
 }
 
 function saveHistory() {

@@ -6,8 +6,10 @@ import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import asdict
+from logging import getLogger
 from pathlib import Path
 
+from ...errors import PasaError
 from ...storage import decoders_folder
 from ..description import Description
 from ..hub import load_tokenizer, loading, pretrained
@@ -30,7 +32,7 @@ def _folder(name: str) -> Path:
 
 
 def _convert(name: str, folder: Path) -> bool:
-    """Write the folder whole, in place of those for the model's earlier states. False for another architecture."""
+    """Write the folder whole, in place of those for the model's earlier states. False if that cannot be done."""
     from transformers import AutoConfig
 
     from ..transformers_batch import load_network
@@ -38,11 +40,15 @@ def _convert(name: str, folder: Path) -> bool:
 
     if not supports(pretrained(AutoConfig, name)):
         return False
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        getLogger("pasa").warning("Writing will be slower, as %s cannot be made: %s", folder.parent, error.strerror)
+        return False
     network = load_network(name)
     for earlier in folder.parent.glob("[!.]*"):
         if earlier != folder:
             shutil.rmtree(earlier, ignore_errors=True)
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
         (draft := Path(scratch, "draft")).mkdir()
         LlamaGraph(network, draft / GRAPH)
@@ -53,9 +59,12 @@ def _convert(name: str, folder: Path) -> bool:
 
 
 def load_decoder(name: str) -> Decoder | None:
-    """None for a model that is not Llama-shaped."""
+    """None for a model that is not Llama-shaped, or with no folder to keep it in."""
     folder = _folder(name)
     with loading(name):
         if not (folder.exists() or _convert(name, folder)):
             return None
+    try:
         return Decoder(folder / GRAPH, Description(**json.loads((folder / ABOUT).read_bytes())))
+    except Exception as error:  # ONNX Runtime's errors share no other base
+        raise PasaError(f"The converted copy of {name} cannot be loaded. Delete {folder}, and try again.") from error

@@ -83,7 +83,12 @@ class Words:
         self.contexts, self.clusters = np.divmod(names[order[is_new]], states)
         self.shape = np.where(self.contexts == ALONE, ALONE_WEIGHT, 1.0)
         if surprisal is None:
-            self.evidence = clocks.evidence(self.contexts, self.clusters)
+            needed = np.zeros(len(self.shape), bool)  # a third of the clocks are used under no hypothesis
+            needed[self.clock[BY_CLUSTER, self.rare]] = True
+            needed[self.clock[BY_PAIR, ~self.rare | (self.last_use[BY_CLUSTER] >= 0)]] = True
+            evidence = clocks.evidence(self.contexts[needed], self.clusters[needed])
+            self.evidence = np.zeros((len(needed), self.sub_keys), evidence.dtype)
+            self.evidence[needed] = evidence
         else:
             self.shape *= surprisal_weight(self._at_first_use(surprisal))
             self.evidence = gamma.weighted(clocks.uniform(self.contexts, self.clusters), self.shape[:, None])
@@ -114,7 +119,7 @@ class Words:
         scores = np.zeros(self.sub_keys)
         for number, end in enumerate(range(lead, len(clock) + SEGMENT, SEGMENT)):
             own = slice(max(end - SEGMENT, 0), end)
-            sums = self.evidence[clock[own][counted[own]]].sum(0)
+            sums = self.evidence.take(clock[own][counted[own]], 0).sum(0)
             scores += sums.take(np.arange(number, number + self.sub_keys), mode="wrap")
         return scores
 

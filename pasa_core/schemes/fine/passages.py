@@ -41,9 +41,9 @@ def run_scores(words: Words) -> np.ndarray:
     paired = ~alone & (words.last_use[BY_PAIR] < starts)
     by_step = np.zeros((steps + STEPS, STEPS, words.sub_keys + 1), table.dtype)  # [step, steps back, sub-key]
     for used, clock in zip((alone, paired), words.clock, strict=True):
-        weights = np.zeros((STEPS, steps * STEP), table.dtype)
-        weights[:, :count] = used
-        by_step[:steps] += weights.reshape(STEPS, steps, STEP).swapaxes(0, 1) @ table[np.resize(clock, (steps, STEP))]
+        weights, padded = np.zeros((STEPS, steps * STEP), table.dtype), np.zeros((steps, STEP), np.intp)
+        weights[:, :count], padded.ravel()[:count] = used, clock
+        by_step[:steps] += weights.reshape(STEPS, steps, STEP).swapaxes(0, 1) @ table.take(padded, 0)
     back = np.arange(STEPS)
     return by_step[np.arange(steps)[:, None] + back, back].cumsum(1)
 

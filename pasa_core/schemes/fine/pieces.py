@@ -29,7 +29,7 @@ def rough_scores(words: Words) -> np.ndarray:
     kind = np.where(alone, BY_CLUSTER, BY_PAIR)
     clock, last_use = words.clock[kind, at], words.last_use[kind, at]
     fresh, firsts = (last_use < 0) | (last_use < at - SEGMENT), at[::STEP]
-    evidence = np.add.reduceat(words.evidence[clock] * fresh[:, None], firsts)
+    evidence = np.add.reduceat(words.evidence.take(clock, 0) * fresh[:, None], firsts)
     return TILT * evidence + math.log1p(-TILT) * np.add.reduceat(words.shape[clock] * fresh, firsts)[:, None]
 
 

@@ -80,10 +80,12 @@ def _faintness(marker: Watermark, answer: Answer, options: dict[str, Any]) -> st
     strength, recipient = options["strength"], options["recipient"]
     found = marker.detect(answer.text, recipients=[recipient] if recipient else [])
     if not found.watermarked and not (strength and found.p_value <= strength):
-        return f"This text is marked too faintly to be detected. {answer.why_faint(found, marker.profile.map)}"
-    if strength and found.p_value > strength:
-        return f"This text reached p = {found.p_value:.2g}, not {strength:g}. {answer.why_faint(found, marker.profile.map)}"
-    return None
+        fault = "is marked too faintly to be detected"
+    elif strength and found.p_value > strength:
+        fault = f"reached p = {found.p_value:.2g}, not {strength:g}"
+    else:
+        return None
+    return f"This text {fault}. {answer.why_faint(found, marker.profile.map)}"
 
 
 def _write_many(

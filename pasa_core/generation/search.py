@@ -22,6 +22,7 @@ RANK_NOISE = 0.25  # Gumbel noise on which candidates are kept, for each unit of
 # An uncertain model offers more evidence, so the search drifts to openings that dodge the question. This is the price
 # of each nat of that uncertainty, which fades over so many tokens.
 ENTROPY_PRICE, OPENING = 0.6, 20
+SAMPLED = 3  # first tokens. Left to choose them, the search favours a preamble such as "As an AI model"
 TOO_FEW_TOKENS = 12  # for any verdict
 SAFETY = 30  # times stronger than asked, since each unmarked word that follows dilutes the evidence
 
@@ -66,11 +67,12 @@ class Beams:
     def _ranks(self, tokens: np.ndarray, log_p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each candidate's score, less the bonus, and what it is ranked by. Both are [beam, candidate]."""
         log_q = log_softmax(log_p / TEMPERATURE, 1)
-        fade = math.exp(-(len(self.completion.tokens) + self.pending.shape[1]) / OPENING)
+        position = len(self.completion.tokens) + self.pending.shape[1]
+        fade = math.exp(-position / OPENING)
         scores = self.score[:, None] + log_q - ENTROPY_PRICE * fade * entr(np.exp(log_q)).sum(1, keepdims=True)
         bonus = self.guide.total_bonus(tokens)
         noise = self.sampling.temperature * self.guide.rng.gumbel(size=tokens.shape)
-        if self._is_strong_enough():  # ordinary sampling, after the best beam
+        if position < SAMPLED or self._is_strong_enough():  # ordinary sampling, after the best beam
             ranks = np.full(tokens.shape, -np.inf)
             ranks[0, (log_p[0] + noise[0]).argmax()] = 0
             return scores, ranks

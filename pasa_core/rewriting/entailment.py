@@ -35,5 +35,5 @@ def are_synonyms(pairs: Pairs, device: str | None = None) -> np.ndarray:
     """[pair]. In a long sentence the model overlooks one changed word, even "years" to "days"; alone, it does not."""
     forth = entailment(pairs, device)
     back, hopeful = np.zeros(len(pairs)), np.flatnonzero(forth > OTHER_WAY)
-    back[hopeful] = entailment([pairs[at][::-1] for at in hopeful], device)
+    back[hopeful] = entailment([pairs[at][::-1] for at in hopeful.tolist()], device)
     return (np.maximum(forth, back) > ONE_WAY) & (np.minimum(forth, back) > OTHER_WAY)

@@ -56,7 +56,7 @@ class Visitor:
         return self.editor.input_value()
 
     def settle(self):
-        idle = "!document.getElementById('text').readOnly && document.querySelector('#verdict-card:not([data-tone=pending])')"
+        idle = "!document.querySelector('#text:read-only, #verdict-card[data-tone=pending]')"
         self.page.wait_for_function(idle, timeout=WAIT)
 
     @property

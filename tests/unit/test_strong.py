@@ -44,6 +44,13 @@ def test_streamed_text_is_never_taken_back(watermark):
     assert len(set(steps)) > 60 - search.DELAY - 10
 
 
+def test_the_opening_is_the_models_own_whatever_the_key(watermark):
+    (greedy,) = write(watermark, watermark=False, temperature=0)
+    texts = [write(watermark.with_key(key), mode="strong", temperature=0)[0].tokens for key in "abcd"]
+    assert all(text[: search.SAMPLED] == greedy.tokens[: search.SAMPLED] for text in texts)
+    assert len(set(map(tuple, texts))) == 4
+
+
 def test_a_short_answer_is_the_models_own(watermark, monkeypatch):
     (greedy,) = write(watermark, watermark=False, temperature=0, max_tokens=20)
     monkeypatch.setattr(load_model(watermark.model), "end_tokens", {greedy.tokens[-1]})

@@ -176,7 +176,7 @@ def test_the_guide_offers_a_sentence_and_follows_its_rewording(user, demo):
 def test_my_text_is_marked_and_each_change_can_be_rejected(user):
     user.paste(original := f"😀 {ALL_HUMAN[-1300:]}")
     user.press("Mark my text")
-    user.says("#review-summary", "accepted")
+    expect(user["#review-summary"]).to_contain_text("accepted", timeout=400_000)  # two real models
     expect(user["#verdict"]).to_contain_text(FOUND)
     assert user.score == Watermark(KEY).detect(user.text).score
     for box in user["#diff input"].all():

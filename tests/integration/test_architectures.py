@@ -48,6 +48,8 @@ OWN = {
         "index_n_heads": 2,
         "shared_experts_intermediate_size": 64,
     },
+    "dots3_note_vision_encoder": {"pyramid_num_routed": [-1] * 4, "adapter_in_dim": 64, "adapter_out_dim": 64},
+    "dots3_note_audio_encoder": {"adapter_input_size": 64, "adapter_out_dim": 64},
     "gpt_neo": {"attention_types": [[["global", "local"], 2]]},
     "granitemoehybrid": MAMBA | {"layer_types": MIXED},
     "inkling2_text": INKLING,

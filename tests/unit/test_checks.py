@@ -45,7 +45,7 @@ def test_verdicts_alone_remove_and_forge_a_green_list():
         return sum(1 if word in green else -0.5 for word in text.split()) >= 12
 
     marked, asked = " ".join(words[:160:4]), oracle.Oracle(is_found)
-    assert (oracle.remove(asked, marked, rng), asked.queries) == (pytest.approx(29 / 40), 6)
+    assert (oracle.remove(asked, marked, rng), asked.queries) == (pytest.approx(29 / 40), 5)
     forged = oracle.forge(asked, marked, words, rng)
     assert is_found(forged)
     assert not set(forged.split()) & set(marked.split())

@@ -48,7 +48,7 @@ async def write(
     watermark: Watermark, prompts: Sequence[Prompt], /, **options: Any
 ) -> AsyncGenerator[list[Answer], None]:
     """The answers so far, every short while. Whatever is refused is refused before the first."""
-    length = watermark.sampling(**{name: options[name] for name in options if name != "seed"}).max_tokens
+    length = watermark.sampling(**options).max_tokens
     check_number("The length", length, 1, MAX_TOKENS, whole=True)
     watermark.keys(create=True)  # also for unmarked text, which is checked next
     with TEXTS.taken(len(prompts)):

@@ -97,7 +97,7 @@ def generate(
     """
     from ray.data import ActorPoolStrategy
 
-    watermark.sampling(**{name: options[name] for name in options.keys() - {"seed", "system", "recipient"}})
+    watermark.sampling(**options)
     _ = watermark.keys(create=True), watermark.profile  # here, or each worker would make a key and a map of its own
     return dataset.map_batches(
         _Worker,

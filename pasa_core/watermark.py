@@ -185,8 +185,9 @@ class Watermark:
         return ClusterSampler(profile.map, profile.scheme.picker(profile.map, key, rng))
 
     def sampling(self, *, watermark: bool = True, **options: Any) -> Sampling:
-        """The scheme's defaults, changed by the options that are not None."""
-        chosen = {name: value for name, value in options.items() if value is not None}
+        """The scheme's defaults, changed by those of `writers`' options that concern sampling and are not None."""
+        others = ("system", "seed", "recipient")
+        chosen = {name: value for name, value in options.items() if value is not None and name not in others}
         settings = replace(self.scheme.sampling, **chosen)
         if settings.mode not in self.scheme.modes or (settings.mode == STRONG and not watermark):
             subject = f"The {self.scheme.name} scheme" if watermark else "Unmarked text"

@@ -79,6 +79,11 @@ def test_temperature_zero_is_marked_strongly_and_an_unmarked_answer_says_so(ask)
     assert "5 tokens are too few" in verdict["reason"]
 
 
+def test_an_answer_can_be_marked_for_a_recipient(ask):
+    text = ask(max_tokens=150, seed=0, extra_body={"recipient": "client 17"}).choices[0].message.content
+    assert Watermark().detect(text, recipients=["client 16", "client 17"]).recipient == "client 17"
+
+
 def test_each_parameter_of_the_client_is_supported_or_refused_by_name(ask):
     supported = {"messages", "model", "n", "seed", "stop", "max_tokens", "max_completion_tokens", "temperature"}
     supported |= {"top_p", "stream_options", "user", "safety_identifier", "prompt_cache_key", "metadata"}

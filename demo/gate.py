@@ -16,7 +16,7 @@ from urllib.parse import quote
 import httpx
 import regex
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .refusals import Refusal
@@ -51,6 +51,8 @@ class Gate:
                 raise Refusal("Not Found", 404)
         except Refusal as refusal:
             return await refusal.response()(scope, receive, send)
+        except ClientDisconnect:
+            return None
         await self.app(scope, receive, send)
 
     def _complete(self, sent: Any, name: str | None, by_name: bool) -> dict[str, Any]:

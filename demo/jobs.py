@@ -16,9 +16,10 @@ from pasa_core.limits import check_number, check_text
 from pasa_lab.attacks import Attacker
 
 from .limits import MAX_REWRITE, MAX_TEXT, MAX_TOKENS, Capacity, check_size
+from .pacing import UPDATE_EVERY, paced
 from .scheduler import Scheduler
 from .schemas import Attack
-from .zero_gpu import UPDATE_EVERY, Work, on_gpu
+from .zero_gpu import Work, on_gpu
 
 TEXTS, REWRITES = Capacity(48, "texts"), Capacity(8, "rewrites")
 MARKING_TOKENS = 500  # about as long on a GPU
@@ -27,16 +28,10 @@ _REWRITER = ThreadPoolExecutor(1)  # each thread that runs torch gets a team of 
 
 
 async def _updates(work: Work, tokens: int, worker: ThreadPoolExecutor | None) -> AsyncGenerator[Any, None]:
-    """Of plain `work`, at most one in each short while, and always the last."""
-    loop, is_lent = asyncio.get_running_loop(), on_zero_gpu()
-    steps, sent, last = on_gpu(work, tokens) if is_lent else work(), 0.0, None
+    steps = on_gpu(work, tokens) if on_zero_gpu() else paced(work())
     advance = partial(copy_context().run, next, steps, None)  # the context tells ZeroGPU whom to bill
-    while (update := await loop.run_in_executor(worker, advance)) is not None:
-        last = update
-        if loop.time() - sent > UPDATE_EVERY:
-            sent = loop.time()
-            yield update
-    yield last
+    while (update := await asyncio.get_running_loop().run_in_executor(worker, advance)) is not None:
+        yield update
 
 
 def _written(watermark: Watermark, prompts: Sequence[Prompt], options: dict[str, Any]) -> Iterator[list[Answer]]:

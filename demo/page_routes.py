@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -145,17 +146,20 @@ def routes(studio: Studio) -> APIRouter:
         check_size(text)
         return _json({"text": text})
 
+    async def read_upload(request: Request, read: Callable[[bytes], Any]) -> Any:
+        data = await request.body()  # first, so that a slow line holds up nobody else
+        with studio.slow_checks.taken():
+            return await asyncio.to_thread(read, data)
+
     @router.post("/file")
     async def file(name: str, request: Request) -> Response:
-        with studio.slow_checks.taken():
-            text = await asyncio.to_thread(text_of_file, await request.body(), name[-200:])
+        text = await read_upload(request, partial(text_of_file, name=name[-200:]))
         check_size(text)
         return Response(json.dumps({"text": text}), media_type="application/json")
 
     @router.post("/profile")
     async def profile(request: Request) -> Response:
-        with studio.slow_checks.taken():
-            name, accepted = await asyncio.to_thread(studio.accept_profile, await request.body())
+        name, accepted = await read_upload(request, studio.accept_profile)
         return _json(_describe_profile(accepted) | {"profile": name})
 
     @router.get("/download")

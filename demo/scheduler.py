@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
-from pasa_core.generation.loop import Loop, Writer
+from pasa_core.generation.loop import AT_ONCE, Loop, Writer
 
-MOST_TEXTS = 16  # in a step
 MOST_TOKENS = 24_000  # in the cache, where every text takes as much room as the longest
 
 Ticket = Future[None]
@@ -15,7 +14,7 @@ Ticket = Future[None]
 
 def _fits(writers: Sequence[Writer]) -> bool:
     longest = max(len(writer.completion.prompt) + writer.completion.sampling.max_tokens for writer in writers)
-    return len(writers) <= MOST_TEXTS and len(writers) * longest <= MOST_TOKENS
+    return len(writers) <= AT_ONCE and len(writers) * longest <= MOST_TOKENS
 
 
 def _settle(tickets: Iterable[Ticket], error: Exception | None = None) -> None:
@@ -48,7 +47,7 @@ class Scheduler:
         """The texts for the next step: the earliest that fit together."""
         with self.lock:
             self.tickets = {writer: ticket for writer, ticket in self.tickets.items() if not ticket.done()}
-            chosen = [*self.tickets][:MOST_TEXTS]
+            chosen = [*self.tickets][:AT_ONCE]
             while len(chosen) > 1 and not _fits(chosen):
                 chosen.pop()
             self.is_running = bool(chosen)

@@ -1,7 +1,6 @@
 """ZeroGPU lends its card only inside a decorated function, which runs in a fork and is billed by the second."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,7 +10,8 @@ from pasa_core.backends.hub import LOADING
 from pasa_core.backends.models import load_model
 from pasa_lab.attacks import Attacker
 
-UPDATE_EVERY = 0.05  # seconds
+from .pacing import paced
+
 SETTING_UP, TOKENS_A_SECOND, MOST_SECONDS = 6, 25, 75
 
 Work = Callable[[], Iterator[Any]]
@@ -23,14 +23,9 @@ def _seconds(work: Work, tokens: int) -> int:
 
 
 def _in_fork(work: Work, tokens: int) -> Iterator[Any]:
-    """Some of the updates, and always the last. A refusal travels as one, since its message would be lost."""
-    sent, update = 0.0, None
+    """A refusal travels as an update, since its message would be lost."""
     try:
-        for update in work():
-            if time.monotonic() - sent > UPDATE_EVERY:
-                sent = time.monotonic()
-                yield update
-        yield update
+        yield from paced(work())
     except PasaError as error:
         yield PasaError(str(error))
 

@@ -5,8 +5,9 @@ import io
 import json
 import subprocess
 import time
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
+from http.client import HTTPConnection
 
 import httpx
 import numpy as np
@@ -18,7 +19,7 @@ from gradio_client.exceptions import AppError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from demo import checker, gate, limits
+from demo import checker, gate, limits, studio
 from pasa_core import PasaError, Watermark
 from pasa_core.keyring import access_token
 from pasa_lab.bench.harness import Server
@@ -200,6 +201,19 @@ def test_many_addresses_together_have_a_limit_too_which_lifts_after_a_day(monkey
 
 def upload(server, data):
     return server.http.post("/page/profile", content=data).json()
+
+
+@pytest.mark.parametrize("path", ["/page/file?name=a.txt", "/page/profile", "/gradio_api/call/detect", "/v1/detect"])
+def test_uploads_on_slow_lines_hold_up_nobody_and_may_be_broken_off(server, path):
+    logged = server.log.read_text()
+    with ExitStack() as lines:
+        for _ in range(studio.SLOW_CHECKS):
+            line = lines.enter_context(closing(HTTPConnection(server.http.base_url.host, server.http.base_url.port)))
+            line.request("POST", path, b"the first words", {"Content-Length": "1000"})
+        time.sleep(0.5)
+        assert server.http.post("/v1/detect", json={"key": DEMO_KEY, "text": MARKED}).json()["watermarked"]
+    time.sleep(0.5)
+    assert server.log.read_text() == logged
 
 
 def test_a_profile_cannot_make_the_server_load_a_model(server):

@@ -1,0 +1,20 @@
+"""How often a job's progress is sent."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+UPDATE_EVERY = 0.05  # seconds
+
+Update = TypeVar("Update")
+
+
+def paced(updates: Iterable[Update]) -> Iterator[Update]:
+    """At most one in each short while, and always the last."""
+    sent, held = -UPDATE_EVERY, list[Update]()
+    for update in updates:
+        held = [update]
+        if time.monotonic() - sent >= UPDATE_EVERY:
+            sent = time.monotonic()
+            yield held.pop()
+    yield from held

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import random_llama
+from transformers import GraniteConfig, GraniteForCausalLM
 
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.batch import Move
@@ -59,6 +60,20 @@ def test_a_folder_whose_weights_change_is_converted_again(toy_model, tmp_path):
         network.lm_head.weight.neg_()
     network.save_pretrained(folder)
     assert load_decoder(str(folder)).read([1, 2])[0] == pytest.approx(-before, abs=EIGHT_BITS)
+
+
+def test_granite_keeps_its_factors(toy_model, tmp_path):
+    folder, llama = shutil.copytree(toy_model, tmp_path / "model"), random_llama(1024)
+    factors = {
+        "embedding_multiplier": 6.0,
+        "residual_multiplier": 0.4,
+        "attention_multiplier": 0.3,
+        "logits_scaling": 2.0,
+    }
+    shape = {name: value for name, value in llama.config.to_dict().items() if name != "model_type"}
+    network, text = GraniteForCausalLM(GraniteConfig(**shape, **factors)).eval(), list(range(3, 14))
+    network.save_pretrained(folder)
+    assert abs(load_decoder(str(folder)).read(text, 11)[0] - all_logits(network, text)).max() < EIGHT_BITS / 2
 
 
 def write_with_logits(profile, monkeypatch, logits, **options):

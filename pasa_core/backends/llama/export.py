@@ -1,4 +1,7 @@
-"""One forward pass of a Llama as an ONNX graph, from transformers' weights. `Decoder.run` describes its inputs."""
+"""One forward pass of a Llama as an ONNX graph, from transformers' weights. `Decoder.run` describes its inputs.
+
+Granite is a Llama with a few constant factors.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +19,7 @@ TINY, STEP, ZERO = np.float32(1e-12), np.float32(1 / 127), np.uint8(128)
 
 def supports(config: Any) -> bool:
     return (
-        config.model_type == "llama"
+        config.model_type in ("llama", "granite")
         and config.hidden_act == "silu"
         and config.rope_parameters["rope_type"] in ("default", "llama3")
         and not (config.attention_bias or config.mlp_bias or getattr(config, "quantization_config", None))
@@ -37,6 +40,7 @@ class LlamaGraph:
         self.op = op = Graph(path)
         config, model = network.config, network.model
         self.heads, self.groups, self.dim = config.num_attention_heads, config.num_key_value_heads, config.head_dim
+        self.residual = getattr(config, "residual_multiplier", 1)
         tokens, positions = (op.input(name, np.int64, "token") for name in ("tokens", "positions"))
         self.queries = op.input("queries", np.int64, "stream", self.groups, "query", 2)
         self.answers = op.input("answers", np.int64, "token", self.heads, 3)
@@ -48,16 +52,18 @@ class LlamaGraph:
         positions = op("Reshape", op("Cast", positions, to=TensorProto.FLOAT), [-1, 1, 1])
         angles = op("Mul", positions, turns * model.rotary_emb.inv_freq.float().numpy())
         self.rotation = op("Cos", angles), op("Sin", angles)
-        x = op("Cast", op("Gather", _floats(model.embed_tokens).astype(np.float16), tokens), to=TensorProto.FLOAT)
+        embeddings = (_floats(model.embed_tokens) * getattr(config, "embedding_multiplier", 1)).astype(np.float16)
+        x = op("Cast", op("Gather", embeddings, tokens), to=TensorProto.FLOAT)
         caches = []
         for number, layer in enumerate(model.layers):
             attended, cache = self.attention(self.norm(x, layer.input_layernorm), layer.self_attn, number)
             x = op("Add", x, attended)
             x = op("Add", x, self.feed_forward(self.norm(x, layer.post_attention_layernorm), layer.mlp))
             caches += cache
-        op.save(self.linear(self.norm(op("Gather", x, wanted), model.norm), network.lm_head), *caches)
+        last = self.norm(op("Gather", x, wanted), model.norm)
+        op.save(self.linear(last, network.lm_head, factor=1 / getattr(config, "logits_scaling", 1)), *caches)
 
-    def linear(self, x: str, *modules: Any) -> str:
+    def linear(self, x: str, *modules: Any, factor: float = 1) -> str:
         """[token, input] to [token, output], with eight bits for each weight and each activation.
 
         A Hadamard transform spreads the few huge activations that would swamp eight bits. It is orthogonal, so
@@ -71,7 +77,7 @@ class LlamaGraph:
         x = op("Reshape", op("MatMul", op("Reshape", x, [-1, BLOCK]), HADAMARD), [-1, weight.shape[1]])
         peak = op("Max", op("ReduceMax", op("Abs", x), [1]), TINY)  # each row's own, so no text affects another
         x = op("QuantizeLinear", op("Div", x, peak), STEP, ZERO)
-        return op("Mul", op("MatMulIntegerToFloat", x, levels, STEP, scales, ZERO), peak)
+        return op("Mul", op("MatMulIntegerToFloat", x, levels, STEP, scales * factor, ZERO), peak)
 
     def norm(self, x: str, source: Any) -> str:
         return self.op("RMSNormalization", x, _floats(source), epsilon=source.variance_epsilon)
@@ -80,7 +86,7 @@ class LlamaGraph:
         both = self.linear(x, source.gate_proj, source.up_proj)
         gate, up = self.op.many(2, "Split", both, axis=1, num_outputs=2)
         silu = self.op("QuickGelu", gate, alpha=1.0)
-        return self.linear(self.op("Mul", silu, up), source.down_proj)
+        return self.linear(self.op("Mul", silu, up), source.down_proj, factor=self.residual)
 
     def attention(self, x: str, source: Any, layer: int) -> tuple[str, list[str]]:
         """[token, hidden], and the layer's cache with the tokens' keys and values in their slots."""
@@ -90,4 +96,5 @@ class LlamaGraph:
         given = [op.input(f"{kind}{layer}", np.float32, "stream", self.groups, "slot", self.dim) for kind in "kv"]
         cache = [op("ScatterND", old, self.slots, new) for old, new in zip(given, entries, strict=True)]
         attended = op("Attention", op("GatherND", q, self.queries), *cache, self.mask, scale=source.scaling)
-        return self.linear(op("Flatten", op("GatherND", attended, self.answers)), source.o_proj), cache
+        merged = op("Flatten", op("GatherND", attended, self.answers))
+        return self.linear(merged, source.o_proj, factor=self.residual), cache

@@ -12,6 +12,7 @@ from typer import Argument, Option
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.chat import conversation
 from pasa_core.generation.answer import Answer
+from pasa_core.generation.loop import AT_ONCE
 from pasa_core.generation.settings import DEFAULT_BEAMS
 from pasa_core.limits import check_seed
 from pasa_core.progress import track
@@ -20,7 +21,6 @@ from pasa_core.text.records import Bad, Row, read_plain_text, read_texts
 from .batch import Batch, attempt
 from .options import by_scheme, complain, printable, watermark_options
 
-AT_ONCE = 16  # prompts
 MODE_HELP = "exact keeps the model's distribution; strong searches for wording whose mark survives rewriting."
 
 

@@ -7,12 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from .errors import PasaError
-from .generation.loop import Writer, decode
+from .generation.loop import AT_ONCE, Writer, decode
 from .limits import DEFAULT_FPR, check_fpr
 from .text.encoding import decode as decode_bytes
 from .watermark import Watermark
 
-AT_ONCE = 16  # prompts
 VERDICT = [("watermarked", pa.bool_()), ("log10_p", pa.float64()), ("error", pa.string())]
 
 Row = dict[str, Any]

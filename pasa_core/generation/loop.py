@@ -10,6 +10,8 @@ from ..backends.models import LanguageModel
 from ..errors import resources_explained
 from .completion import Completion
 
+AT_ONCE = 16  # texts in a step
+
 
 class Writer(Protocol):
     """Chooses the tokens of one text."""

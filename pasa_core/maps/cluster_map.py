@@ -104,15 +104,13 @@ class ClusterMap:
         since_format_2 = f"{self.format} {self.function_words}".encode() if self.format > 1 else b""
         return hashlib.sha256(b"".join([*parts, since_format_2])).hexdigest()[:12]  # type: ignore[list-item]
 
-    def clusters_for(self, width: int) -> np.ndarray:
-        """`clusters` for an output layer of any width. Ids past the vocabulary join the last cluster."""
-        clusters = np.full(width, self.states - 1, np.int64)
-        clusters[: len(self.clusters)] = self.clusters[:width]
-        return clusters
-
     def clusters_of(self, tokens: np.ndarray) -> np.ndarray:
-        """`clusters_for`, for a few tokens."""
+        """Ids past the vocabulary, which a wider output layer has, join the last cluster."""
         return np.where(tokens < len(self.clusters), self.clusters.take(tokens, mode="clip"), self.states - 1)
+
+    def clusters_for(self, width: int) -> np.ndarray:
+        """[token of an output layer that is so wide]"""
+        return self.clusters_of(np.arange(width)).astype(np.int64)
 
     def to_bytes(self) -> bytes:
         header = {

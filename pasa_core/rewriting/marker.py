@@ -19,7 +19,7 @@ from .substitutes import substitutes
 WORDS_AT_ONCE, MOST_WORDS = 160, 480  # editable ones, which are about half of all
 LONGEST_SENTENCE = 600  # characters; a longer one is checked in parts
 PLANNED = 25  # the sub-key is chosen by what so many changes could give
-SUB_KEY_TRIES = 5
+SUB_KEY_TRIES = 8
 PRICE, USUAL_COST = 0.2, 12  # of evidence, for each nat by which a substitute costs more than usual
 LEAST_GAIN = 0.7
 USUAL_AIM = DEFAULT_FPR / 10  # so that a small edit does not undo the mark

@@ -22,12 +22,16 @@ _PROTECTED = regex.compile(
 )  # fmt: skip
 # Lower case, and standing free: not part of an address, a path, an identifier, a compound or a contraction.
 _PLAIN_WORD = regex.compile(r"(?<=^|[\s(])[a-z]{2,}(?=[.,;:!?)]*(?:\s|$))", regex.MULTILINE)
-_BY_A_NUMBER = regex.compile(r"(?<=\d\S*\s)|[a-z]+\s\p{Sc}?\d")  # a unit, or a word such as "over"
+_NUMBER_WORD = (
+    r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|"
+    r"nine)t(?:y|ie)|hundred|thousand|\w*illion|dozen|first|second|third|fifth|eighth|ninth|twelfth|quarter)(?:th)?s?"
+)
+# A unit, or a word such as "over".
+_BY_A_NUMBER = regex.compile(rf"(?i)(?<=(?:\d\S*|\b{_NUMBER_WORD})\s)|[a-z]+\s(?:\p{{Sc}}?\d|{_NUMBER_WORD}\b)")
 _IN_A_NAME = regex.compile(r"(?<=\p{Lu}\w*\s(?:[a-z]{2,3}\s)?)[a-z]{2,3}\s(?:[a-z]{2,3}\s)?\p{Lu}")
 # Numbers in words, small words that decide what a sentence claims, and swearing. They are never taken out or put in.
 FIXED = regex.compile(
-    r"(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)"
-    r"t(y|ie)|hundred|thousand|\w*illion|dozen|first|second|third|fifth|eighth|ninth|twelfth|quarter)(th)?s?|half|halves|"
+    rf"{_NUMBER_WORD}|half|halves|"
     r"once|twice|double|triple|both|percent|cent|not?|n?either|never|none|nor|and|or|all|can|could|may|might|must|shall|"
     r"should|will|would|he|she|it|we|you|they|him|her|us|them|me|his|its|our|your|their|my|an?|the|"
     r"is|are|am|was|were|be|been|being|has|have|had|do|does|did|before|after|more|less|most|least|if|unless|only|\w+sel(f|ves)|"

@@ -11,6 +11,7 @@ from transformers import AutoModelForMaskedLM
 
 from ..backends.weights import load_pair
 from .entailment import are_synonyms
+from .inflection import is_inflected_alike
 from .protected import FIXED, Span
 
 MASKED_MODEL = "FacebookAI/roberta-base"
@@ -21,7 +22,6 @@ LEAST_LOG_P, LEAST_SIMILARITY = -9.5, 0.22
 MOST_LINKING_LOSS = 2.5  # nats less likely than the original, since the wrong linking word breaks the grammar
 MEANING_WEIGHT = 15.0  # nats for each unit of cosine distance
 _WHOLE_WORD = regex.compile(r" [a-z]{2,}")
-_INFLECTION = regex.compile(r"(?<=\w{3})(?:(?<![su])s|ing)$")
 _LINKING_WORD = regex.compile(
     r"of|in|on|at|by|to|for|from|with|into|onto|over|under|through|about|as|than|that|which|who|where|when|while|but|so|"
     r"up|out|off|down|this|these|those|there|what|how"
@@ -83,4 +83,4 @@ def _may_replace(old: str, token_text: str, loss: float) -> bool:
         return False
     if _LINKING_WORD.fullmatch(old) or _LINKING_WORD.fullmatch(new):
         return loss < MOST_LINKING_LOSS
-    return _INFLECTION.findall(old) == _INFLECTION.findall(new)
+    return is_inflected_alike(old, new)

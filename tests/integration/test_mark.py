@@ -8,6 +8,7 @@ from conftest import ALL_HUMAN, HUMAN, KEY, pasa
 
 from pasa_core import PasaError, Watermark
 from pasa_core.rewriting import entailment, marker
+from pasa_core.rewriting.inflection import is_inflected_alike
 
 KEPT = 'Ada Lovelace paid $1,250 for "a very small engine" at https://example.org/old-shop.'
 TEXT = f"{KEPT}\r\n\r\n```\r\nsome code\r\n```\r\n{ALL_HUMAN[-1300:]}"
@@ -45,6 +46,12 @@ def test_the_check_goes_both_ways():
 def test_a_word_is_swapped_only_for_a_synonym():
     pairs = [("began", "started"), ("shops", "stores"), ("years", "days"), ("hotel", "museum"), ("from", "to")]
     assert entailment.are_synonyms(pairs).tolist() == [True, True, False, False, False]
+
+
+def test_a_swap_keeps_tense_number_and_degree():
+    kept = [("said", "stated"), ("shops", "stores"), ("big", "large"), ("began", "started"), ("quickly", "rapidly")]
+    changed = [("said", "say"), ("believe", "thought"), ("grown", "grew"), ("big", "larger"), ("shop", "stores")]
+    assert [is_inflected_alike(*pair) for pair in kept + changed] == [True] * 5 + [False] * 5
 
 
 def test_no_change_is_kept_that_fails_the_check(monkeypatch):

@@ -13,7 +13,7 @@ from pasa_core.rewriting.protected import editable_words
         "`print some words`", "\n```\nsome code\n\nmore code\n```\n", "\n    indented code\n", "\n> quoted words\n",
         "\nresult = some value\n", "<code>some code</code>", '<a title="some words" hidden>',
         "https://example.org/some/page", "someone@example.org", "some_name", "some.name", "well-known", "don't",
-        "[some words](https://example.org)",
+        "[some words](https://example.org)", "nearly three metres", "Twelve miles",
     ],
 )  # fmt: skip
 def test_only_the_words_around_it_may_change(kept):

@@ -35,8 +35,9 @@ class LanguageModel:
     def network(self) -> Any:
         """transformers' own, at the checkpoint's precision."""
         from .transformers_batch import load_network
+        from .weights import moved
 
-        return load_network(self.name).to(self.device)
+        return moved(load_network(self.name), self.device)
 
     @property
     def is_chat(self) -> bool:

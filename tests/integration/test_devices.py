@@ -8,10 +8,10 @@ import torchgen
 import yaml
 from conftest import HUMAN
 from torch.utils._python_dispatch import TorchDispatchMode
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, PreTrainedModel
 
-from pasa_core import Watermark
-from pasa_core.backends.models import load_model
+from pasa_core import PasaError, Watermark
+from pasa_core.backends.models import LanguageModel, load_model
 from pasa_core.rewriting.entailment import means_the_same
 from pasa_core.rewriting.protected import editable_words
 from pasa_core.rewriting.substitutes import substitutes
@@ -52,6 +52,15 @@ def has_kernel():
 
 def test_the_table_knows_what_mps_lacks(has_kernel):
     assert (has_kernel("take", "CUDA"), has_kernel("take", "MPS")) == (True, False)
+
+
+def test_a_model_that_does_not_fit_on_the_card_gives_advice(toy_model, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB.")
+
+    monkeypatch.setattr(PreTrainedModel, "to", full)
+    with pytest.raises(PasaError, match="too little memory"):
+        LanguageModel(toy_model, "cuda")
 
 
 def test_both_have_every_operation(has_kernel, tiny_model, monkeypatch):

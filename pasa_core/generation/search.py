@@ -131,9 +131,9 @@ class SearchWriter:
         sample = self.sample.completion
         first_beam = 1 if sample.tokens else 0  # the prompt's one row is everybody's parent
         sampled = self.sample.step(logits[:1])
-        if not sampled and (sample.ended or sample.sampling.max_tokens <= TOO_FEW_TOKENS):
+        if sample.ended or sample.sampling.max_tokens <= TOO_FEW_TOKENS:
             self.completion = sample
-            return None
+            return sampled
         searched = None if self.beams.completion.is_done else self.beams.step(logits[first_beam:])
         if not sampled:
             self.completion = self.beams.completion

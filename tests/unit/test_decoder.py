@@ -70,7 +70,7 @@ def test_granite_keeps_its_factors(toy_model, tmp_path):
         "attention_multiplier": 0.3,
         "logits_scaling": 2.0,
     }
-    shape = {name: value for name, value in llama.config.to_dict().items() if name != "model_type"}
+    shape = {name: value for name, value in llama.config.to_dict().items() if name not in ("model_type", "head_dim")}
     network, text = GraniteForCausalLM(GraniteConfig(**shape, **factors)).eval(), list(range(3, 14))
     network.save_pretrained(folder)
     assert abs(load_decoder(str(folder)).read(text, 11)[0] - all_logits(network, text)).max() < EIGHT_BITS / 2

@@ -17,6 +17,10 @@ HADAMARD = (hadamard(BLOCK) / BLOCK**0.5).astype(np.float32)
 TINY, STEP, ZERO = np.float32(1e-12), np.float32(1 / 127), np.uint8(128)
 
 
+def _head_dim(config: Any) -> int:
+    return getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
+
+
 def supports(config: Any) -> bool:
     return (
         config.model_type in ("llama", "granite")
@@ -25,7 +29,7 @@ def supports(config: Any) -> bool:
         and not (config.attention_bias or config.mlp_bias or getattr(config, "quantization_config", None))
         and not any(
             size % BLOCK
-            for size in (config.hidden_size, config.intermediate_size, config.num_attention_heads * config.head_dim)
+            for size in (config.hidden_size, config.intermediate_size, config.num_attention_heads * _head_dim(config))
         )
     )
 
@@ -39,7 +43,7 @@ class LlamaGraph:
     def __init__(self, network: Any, path: Path) -> None:
         self.op = op = Graph(path)
         config, model = network.config, network.model
-        self.heads, self.groups, self.dim = config.num_attention_heads, config.num_key_value_heads, config.head_dim
+        self.heads, self.groups, self.dim = config.num_attention_heads, config.num_key_value_heads, _head_dim(config)
         self.residual = getattr(config, "residual_multiplier", 1)
         tokens, positions = (op.input(name, np.int64, "token") for name in ("tokens", "positions"))
         self.queries = op.input("queries", np.int64, "stream", self.groups, "query", 2)

@@ -26,6 +26,7 @@ def finding(results: dict[str, Any]) -> dict[str, Any]:
     cells = [cell for cell in results["cells"] if cell["setting"] == "chat"]
     found = {(cell["method"], cell["attack"]): cell["detected"].get("0.01") for cell in cells}
     perplexity = {row["method"]: row["perplexity"][0] for row in results["quality"] if "perplexity" in row}
+    paraphraser = results["protocol"]["paraphraser"].rpartition("/")[2]
 
     def share(method: str, attack: str = "paraphrase-50") -> str:
         return f"{found[method, attack][0]:.0%}"
@@ -39,7 +40,8 @@ def finding(results: dict[str, Any]) -> dict[str, Any]:
     chart = figure("Marked answers still found", bars, {}, {"tickformat": ".0%", "range": [0, 1.04]})
     chart["layout"]["legend"] = {"orientation": "h", "y": -0.2}
     return {
-        "title": f"After a paraphrase, the strong mark is still found in {share('fine-strong')} of answers",
+        "title": f"The strong mark is still found in {share('fine-strong', 'synonyms-100')} of answers after a swap of "
+        f"synonyms, and in {share('fine-strong')} after a thorough paraphrase",
         "paragraphs": [
             f"Unedited, it is found in {share('fine-strong', 'clean')}. The exact mark, which leaves the model's "
             f"choices as they were, survives the paraphrase in {share('fine')}. Of the other watermarks, SynthID "
@@ -48,7 +50,8 @@ def finding(results: dict[str, Any]) -> dict[str, Any]:
             f"A larger model rates the strongly marked text at a perplexity of {perplexity['fine-strong']:.1f}, "
             f"unmarked text at {perplexity['unmarked-defaults']:.1f}, and KGW with that search at "
             f"{perplexity['kgw-beams']:.1f}; lower reads better. These are answers of 200 tokens from a small model, "
-            "checked so that 1 in 100 human texts would be flagged. The thin lines are 95% intervals.",
+            f"checked so that 1 in 100 human texts would be flagged. The paraphraser is {paraphraser}. The thin lines "
+            "are 95% intervals.",
         ],
         "figure": chart,
     }

@@ -55,6 +55,8 @@ def test_a_double_click_starts_the_writing_and_stop_keeps_what_is_written(user):
 
 
 def test_temperature_zero_is_marked_strongly_and_refused_for_an_exact_mark(user):
+    expect(user.page.get_by_label("Exact", exact=True)).to_be_checked()
+    user.page.get_by_label("Strong", exact=True).check()
     text = user.generate(temperature=0)
     expect(user["#verdict"]).to_have_text(FOUND)
     user.page.get_by_label("Exact", exact=True).check()
@@ -233,5 +235,5 @@ def test_the_explainer_shows_a_real_step_and_the_results_begin_with_the_finding(
         assert float(user[".picked td:last-child"].text_content().split()[0]) == min(times)
     assert EXAMPLES["Paper scheme"].startswith(user["#step-text"].text_content())
     user.page.get_by_role("tab", name="Results").click()
-    user.says("#results > :first-child", r"After a paraphrase.*\d+%")
+    user.says("#results > :first-child", r"\d+% after a thorough paraphrase")
     assert user["#results .chart"].bounding_box()["y"] < user["#results table"].first.bounding_box()["y"]

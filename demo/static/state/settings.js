@@ -11,7 +11,7 @@ export const PREFERENCES = {
   fpr: 0.001,
   assisted: false,
   prompt: "Write a story about a robot who learns to paint.",
-  mode: "strong",
+  mode: "exact",
   sampling: {}, // where it was changed
   strength: 0.3, // of an attack
 };

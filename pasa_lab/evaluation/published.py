@@ -11,8 +11,9 @@ PEERS = ["paper", *plans.PEERS, *plans.MATCHED_PEERS]
 ONE_SUB_KEY = "fine-strong-s1"
 # Each experiment, the number of texts in a cell, and what replaces its lists.
 RUNS: tuple[tuple[str, int, dict[str, Any]], ...] = (
-    ("rewording", 100, {"methods": ["fine-strong", "fine"]}),
-    ("rewording", 32, {"methods": [*PEERS, ONE_SUB_KEY]}),
+    ("rewording", 32, {"methods": [*PEERS, ONE_SUB_KEY, "fine"]}),
+    ("rewording", 100, {"methods": ["fine"], "attacks": [name for name in plans.REWORDING if name != "paraphrase-50"]}),
+    ("rewording", 100, {"methods": ["fine-strong"]}),
     ("gates", 100, {}),
     ("gates", 32, {"methods": [*PEERS, ONE_SUB_KEY]}),
     ("accuracy", 100, {"methods": ["unmarked-defaults", "fine-strong"]}),

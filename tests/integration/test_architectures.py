@@ -8,6 +8,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 
 from pasa_core import PasaError
 from pasa_core.backends.batch import Move
+from pasa_core.backends.devices import choose_device
 from pasa_core.backends.transformers_batch import batch_for, check_architecture
 from pasa_core.backends.weights import context_length
 
@@ -91,14 +92,15 @@ def tiny(kind):
     for weights in network.parameters():  # large enough for the context to matter
         if weights.ndim > 1:
             weights.normal_(std=0.12)
-    return network
+    return network.to(choose_device())
 
 
 def stock(network, prompt, steps):
     options = {"max_new_tokens": steps, "do_sample": False, "eos_token_id": 127, "forced_eos_token_id": None}
     options |= {"suppress_tokens": [0, 1, 2, 127], "output_logits": True, "return_dict_in_generate": True}
-    output = network.generate(torch.tensor([prompt]), attention_mask=torch.ones(1, len(prompt), dtype=int), **options)
-    return output.sequences[0, len(prompt) :].tolist(), torch.cat(output.logits).numpy()
+    ids = torch.tensor([prompt], device=network.device)
+    output = network.generate(ids, attention_mask=torch.ones_like(ids), **options)
+    return output.sequences[0, len(prompt) :].tolist(), torch.cat(output.logits).cpu().numpy()
 
 
 @pytest.mark.parametrize("kind", KINDS)

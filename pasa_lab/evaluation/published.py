@@ -14,6 +14,7 @@ RUNS: tuple[tuple[str, int, dict[str, Any]], ...] = (
     ("rewording", 32, {"methods": [*PEERS, ONE_SUB_KEY, "fine"]}),
     ("rewording", 100, {"methods": ["fine"], "attacks": [name for name in plans.REWORDING if name != "paraphrase-50"]}),
     ("rewording", 100, {"methods": ["fine-strong"]}),
+    ("rewording", 32, {"methods": ["fine-strong"], "attacks": ["translate-100"]}),
     ("gates", 100, {}),
     ("gates", 32, {"methods": [*PEERS, ONE_SUB_KEY]}),
     ("accuracy", 100, {"methods": ["unmarked-defaults", "fine-strong"]}),

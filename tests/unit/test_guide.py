@@ -30,6 +30,15 @@ def test_a_capitalised_word_loses_its_bonus_if_it_goes_on(toy_profile):
     assert steering.total_bonus(np.array([[ending, stop]]))[0] == pytest.approx([at_first, earned])
 
 
+def test_a_small_map_of_format_1_may_have_no_rare_cluster(toy_profile):
+    own = toy_profile.map
+    small = {"size": 20, "clusters": np.where(own.clusters < own.size, own.clusters % 20, 20)}
+    cluster_map = replace(own, format=1, function_words=0, layout=own.layout[:20], regions=own.regions[:20], **small)
+    assert cluster_map.common.all()
+    steering = guide.FineGuide(Clocks(cluster_map, 16, Key("a")), np.random.default_rng(0))
+    assert np.isfinite(steering.total_bonus(one_word_a_cluster(cluster_map)[None])).all()
+
+
 def test_no_sub_key_is_chosen_far_more_often_than_the_others(toy_profile, monkeypatch):
     zipf = 40 + 8 * np.log(1 + toy_profile.map.clusters)
     cluster_map, rng = replace(toy_profile.map, rarity=zipf.round()), np.random.default_rng(0)

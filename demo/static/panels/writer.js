@@ -18,7 +18,7 @@ import { notify, state, watch } from "../state/store.js";
 const SAMPLING = ["max_tokens", "temperature", "top_p", "seed"];
 const TRADE = {
   strong: "Strong marking steers the wording, so the mark survives far more rewriting. The style shifts a little.",
-  exact: "Exact marking leaves the model's choices as likely as they were. Choose Strong to outlast rewriting.",
+  exact: "Exact marking leaves the model's choices as likely as they were. Strong survives far more rewriting.",
 };
 
 /** Pass on a field's number, or null if it is empty. A bad one is put back to what is in use. */

@@ -49,7 +49,8 @@ def worth(u: np.ndarray) -> np.ndarray:
 def everyday_liking(clocks: Clocks) -> np.ndarray:
     """[sub-key]. One that likes everyday words would be chosen for many answers, from which a thief could learn it."""
     clusters = np.flatnonzero(~clocks.map.common[: clocks.map.size])
-    return np.log(clocks.map.masses[clusters] @ np.exp(worth(clocks.uniform(np.full_like(clusters, ALONE), clusters))))
+    liking = clocks.map.masses[clusters] @ np.exp(worth(clocks.uniform(np.full_like(clusters, ALONE), clusters)))
+    return np.log(liking.clip(1e-20))  # a small map of format 1 may have no such cluster
 
 
 class FineGuide:

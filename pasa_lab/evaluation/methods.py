@@ -33,7 +33,7 @@ class Method(ABC):
     name: str
     model: str
     writer: str  # the method whose texts it tests; mostly itself
-    variant_of: str | None = field(default=None, kw_only=True)  # the scheme, if only its settings differ
+    variant_of: str | None = field(default=None, kw_only=True)  # the method from which only its settings differ
     marks: ClassVar[bool] = True
 
     @property
@@ -159,5 +159,5 @@ def make_method(given: str | Scheme | Baseline, model: str, surrogate: str | Non
         name.replace("-assisted", ""),
         options,
         STRONG if STRONG in parts else EXACT,
-        variant_of=scheme.name if changed else None,
+        variant_of=(f"{scheme.name}-{STRONG}" if STRONG in parts else scheme.name) if changed else None,
     )

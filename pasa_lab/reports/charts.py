@@ -27,7 +27,8 @@ SHARE = {"title": "detected at 1%", "range": [0, 1.04]}
 def sections(results: dict[str, Any]) -> list[Section]:
     found = []
     for setting, about in results["settings"].items():
-        cells = [cell for cell in results["cells"] if cell["setting"] == setting]
+        # A percentile of the human texts' scores has no figure at 1% until there are a hundred of them.
+        cells = [cell for cell in results["cells"] if cell["setting"] == setting and "0.01" in cell["detected"]]
         if main := [cell for cell in cells if not cell.get("variant_of")]:
             note = f"{about['note']} Texts have {about['tokens']:,} tokens.{READING}"
             note += PUBLISHED_THRESHOLD if any("published_threshold" in cell for cell in main) else ""

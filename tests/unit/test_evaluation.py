@@ -1,5 +1,6 @@
 """Evaluations on the toy model: users' own objects, resuming, and wrong turns."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from pasa_core import PasaError
 from pasa_core.schemes import Fine
+from pasa_core.storage import ASSETS
 from pasa_lab.attacks import Attacker
 from pasa_lab.attacks.base import Edit
 from pasa_lab.baselines import GreenList
@@ -98,3 +100,9 @@ def test_an_interrupted_run_loses_no_finished_batch(tmp_path):
 
 def test_wilson_interval():
     assert intervals.proportion([1] * 90 + [0] * 10) == pytest.approx([0.9, 0.8256, 0.9448], abs=1e-4)
+
+
+def test_the_shipped_results_have_no_empty_column_and_compare_a_variant_with_its_own_mode():
+    main, ablation, *_ = sections(json.loads((ASSETS / "results.json").read_bytes()))
+    assert all(set(column[1:]) != {"–"} for column in zip(*main["rows"], strict=True))
+    assert [row[0] for row in ablation["rows"][1:]] == ["fine-strong", "fine-strong-s1"]

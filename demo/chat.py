@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 from pydantic import Field, model_validator
+from starlette.requests import ClientDisconnect
 
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.hub import load_tokenizer
@@ -135,7 +136,7 @@ class Reply:
             async for update in self.updates:
                 answers = update
                 if await request.is_disconnected():
-                    return Response(status_code=499)
+                    raise ClientDisconnect
         choices = [
             await self._ending(index, answer) | {"message": {"role": "assistant", "content": answer.text}}
             for index, answer in enumerate(answers)

@@ -35,9 +35,10 @@ class TokenKinds(NamedTuple):
 def token_kinds(cluster_map: ClusterMap) -> TokenKinds:
     texts = token_texts(cluster_map.load_tokenizer())
     everyday = {text[1:] for text in texts if text.startswith(" ")}
-    name = np.array([text.strip()[:1].isupper() and word_of(text) not in everyday for text in texts])
+    capitalised = np.array([text.strip()[:1].isupper() for text in texts])
+    name = np.array([upper and word_of(text) not in everyday for text, upper in zip(texts, capitalised, strict=True)])
     ending = np.array([bool(_WORD_ENDING.match(text)) for text in texts])
-    return TokenKinds(~name & ~ending, ending, np.array([text.strip()[:1].isupper() for text in texts]))
+    return TokenKinds(~name & ~ending, ending, capitalised)
 
 
 def worth(u: np.ndarray) -> np.ndarray:

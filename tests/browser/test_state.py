@@ -23,7 +23,7 @@ SHOWN = """() => {
 
 def test_undo_goes_back_through_typing_and_examples_with_their_keys(user):
     user.paste(FOREIGN)
-    user.page.keyboard.type(" And more")
+    user.type(" And more")
     user.press("Human")
     user.editor.click()
     for text, key in ((f"{FOREIGN} And more", "own"), (FOREIGN, "own"), (MARKED, "demo"), (MARKED, "demo")):
@@ -33,6 +33,15 @@ def test_undo_goes_back_through_typing_and_examples_with_their_keys(user):
         user.page.keyboard.press("Control+Shift+Z")
     user.page.evaluate("document.execCommand('undo')")  # the browser's own, which no event can cancel
     assert user.text in (HUMAN, f"{FOREIGN} And more")
+
+
+def test_a_pause_in_typing_begins_another_step_to_undo(user):
+    user.paste(FOREIGN)
+    for second, word in ((0, " One"), (0.5, " run"), (2, " another")):
+        user.type(word, at=second)
+    for text in (f"{FOREIGN} One run", FOREIGN):
+        user.page.keyboard.press("Control+z")
+        assert user.text == text
 
 
 def test_composed_input_is_one_step_and_is_not_interrupted(user, demo):
@@ -53,7 +62,7 @@ def test_composed_input_is_one_step_and_is_not_interrupted(user, demo):
 
 def test_text_and_history_survive_a_reload(user):
     user.paste(FOREIGN)
-    user.page.keyboard.type(" x")
+    user.type(" x")
     user.page.reload()
     expect(user.editor).to_have_value(f"{FOREIGN} x")
     user.says("#basis", Watermark(KEY).key.fingerprint)

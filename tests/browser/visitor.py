@@ -70,6 +70,11 @@ class Visitor:
             "(box, text) => { box.focus(); box.select(); document.execCommand('insertText', false, text); }", text
         )
 
+    def type(self, text, at=0):
+        """In one run, however busy the machine: the page's clock stands still at that second."""
+        self.page.clock.set_fixed_time(1e9 + at)
+        self.page.keyboard.type(text)
+
     def select(self, start, end):
         self.editor.evaluate("(box, range) => { box.focus(); box.setSelectionRange(...range); }", [start, end])
         self.page.wait_for_timeout(50)

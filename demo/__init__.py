@@ -16,6 +16,7 @@ def serve(
     model: Annotated[str | None, Option(help="A causal model on the hub, or a folder.")] = None,
     profile: Annotated[Path | None, Option(help="A file from `pasa profile export`.")] = None,
     paraphraser: Annotated[str | None, Option(help="The chat model of the paraphrase attack.")] = None,
+    rewriter: Annotated[str | None, Option(help="The chat model that proposes words, to mark existing text.")] = None,
     device: Annotated[str | None, Option(help="Where models run: cpu, cuda or mps.", show_default="auto")] = None,
     public_checker: Annotated[
         bool, Option("--public-checker", envvar="PASA_PUBLIC_CHECKER", help=CHECKER_HELP)
@@ -28,4 +29,4 @@ def serve(
     from .server import launch
     from .studio import Studio
 
-    launch(Studio.open(model, profile, paraphraser, public_checker), host, port, share)
+    launch(Studio.open(model, profile, paraphraser, rewriter, public_checker), host, port, share)

@@ -38,7 +38,7 @@ def _start(studio: Studio, order: Job, headers: Headers) -> AsyncGenerator[dict[
     if order.write:
         return _write(studio.watermark(order.write, headers), order.write)
     if order.mark:
-        return jobs.mark(studio.watermark(order.mark, headers), order.mark.text)
+        return jobs.mark(studio.watermark(order.mark, headers), order.mark.text, studio.rewriter)
     if order.attack:
         return jobs.attack(studio.attacker, order.attack)
     raise PasaError("A job is to `write`, to `mark` or to `attack`.")

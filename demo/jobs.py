@@ -68,9 +68,9 @@ def _attacked(attacker: Attacker, order: Attack) -> Iterator[dict[str, Any]]:
         yield {"text": changed.text}
 
 
-def _marked(watermark: Watermark, text: str) -> Iterator[dict[str, Any]]:
-    marked = watermark.mark(text)
-    yield {"text": str(marked), "changes": [change._asdict() for change in marked.changes]}
+def _marked(watermark: Watermark, text: str, rewriter: str) -> Iterator[dict[str, Any]]:
+    for marked in watermark.marking(text, rewriter=rewriter):
+        yield {"text": str(marked), "changes": [change._asdict() for change in marked.changes]} if marked else {}
 
 
 async def _rewrite(work: Work, tokens: int) -> AsyncGenerator[dict[str, Any], None]:
@@ -85,7 +85,7 @@ def attack(attacker: Attacker, order: Attack) -> AsyncGenerator[dict[str, Any], 
     return _rewrite(partial(_attacked, attacker, order), min(len(order.text), 1600))
 
 
-def mark(watermark: Watermark, text: str) -> AsyncGenerator[dict[str, Any], None]:
+def mark(watermark: Watermark, text: str, rewriter: str) -> AsyncGenerator[dict[str, Any], None]:
     check_size(text)
     watermark.keys(create=True)
-    return _rewrite(partial(_marked, watermark, text), MARKING_TOKENS)
+    return _rewrite(partial(_marked, watermark, text, rewriter), MARKING_TOKENS)

@@ -60,7 +60,7 @@ def build(studio: Studio) -> gr.Server:
 
 def launch(studio: Studio, host: str | None, port: int | None, share: bool) -> None:
     if on_zero_gpu():
-        zero_gpu.preload(studio.model, studio.attacker)
+        zero_gpu.preload(studio.model, studio.rewriter, studio.attacker)
     try:
         app, address, public = build(studio).launch(
             server_name=host,

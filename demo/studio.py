@@ -11,7 +11,7 @@ from typing import Any
 
 from pasa_core import PasaError, Profile, Watermark
 from pasa_core.backends.devices import choose_device
-from pasa_core.backends.hub import DEFAULT_MODEL
+from pasa_core.backends.hub import DEFAULT_MODEL, DEFAULT_REWRITER
 from pasa_core.keyring import access_token
 from pasa_core.schemes import DEFAULT_SCHEME, choose_scheme
 from pasa_lab.attacks import Attacker
@@ -33,6 +33,7 @@ Headers = Mapping[str, str]
 class Studio:
     model: str
     attacker: Attacker
+    rewriter: str
     profile: Profile | None = None
     token: str = field(default="", repr=False)  # opens the operator's keys; if empty, nothing does
     public_checker: bool = False
@@ -40,7 +41,14 @@ class Studio:
     slow_checks: Capacity = field(default_factory=lambda: Capacity(SLOW_CHECKS, "long checks"))
 
     @classmethod
-    def open(cls, model: str | None, profile: Path | None, paraphraser: str | None, public_checker: bool) -> "Studio":
+    def open(
+        cls,
+        model: str | None,
+        profile: Path | None,
+        paraphraser: str | None,
+        rewriter: str | None,
+        public_checker: bool,
+    ) -> "Studio":
         """Whatever is wrong or takes minutes does so now, and not in a visitor's request."""
         if "PASA_DEVICE" in os.environ:
             choose_device()
@@ -51,7 +59,8 @@ class Studio:
             _ = Watermark(model=served.model).profile  # the page draws every scheme on a map of words
         token = "" if os.environ.get("SPACE_ID") else access_token()  # a Space has no operator, and others read its log
         attacker = Attacker(paraphraser=paraphraser or DEFAULT_MODEL)
-        return cls(served.model, attacker, served.profile if profile else None, token, public_checker)
+        rewriter = rewriter or DEFAULT_REWRITER
+        return cls(served.model, attacker, rewriter, served.profile if profile else None, token, public_checker)
 
     @property
     def scheme(self) -> str:

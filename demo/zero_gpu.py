@@ -51,18 +51,16 @@ def on_gpu(work: Work, tokens: int) -> Iterator[Any]:
         raise PasaError(error.message) from None
 
 
-def preload(model: str, attacker: Attacker) -> None:
+def preload(model: str, rewriter: str, attacker: Attacker) -> None:
     """Before the launch, where loading is not billed and every fork inherits it."""
     from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoModelForSequenceClassification
 
     from pasa_core.backends.weights import load_pair
     from pasa_core.rewriting.entailment import ENTAILMENT_MODEL
-    from pasa_core.rewriting.substitutes import MASKED_MODEL
 
-    for name in {model, attacker.paraphraser}:
+    for name in {model, rewriter, attacker.paraphraser}:
         load_model(name)
-    for name in {MASKED_MODEL, attacker.masked_model}:
-        load_pair(AutoModelForMaskedLM, name)
+    load_pair(AutoModelForMaskedLM, attacker.masked_model)
     for name in attacker.translators:
         load_pair(AutoModelForSeq2SeqLM, name)
     load_pair(AutoModelForSequenceClassification, ENTAILMENT_MODEL)

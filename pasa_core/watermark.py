@@ -11,6 +11,7 @@ import numpy as np
 
 from .backends.chat import Prompt, conversation
 from .backends.devices import check_device
+from .backends.hub import DEFAULT_REWRITER
 from .backends.models import LanguageModel, load_model
 from .candidates import Candidate, best_candidate, likeliest_recipient, own_candidates
 from .errors import PasaError
@@ -272,20 +273,32 @@ class Watermark:
         *_, (completion,) = self.completions([prompt], seed=seed, watermark=watermark, **sampling)
         return completion.text
 
-    def mark(self, text: str, strength: float | None = None) -> MarkedText:
-        """English `text` with as few words changed as it takes to reach the p-value `strength`.
-
-        The result is a string with a list of `changes`. If the text cannot carry such a mark, this raises.
-        """
+    def marking(
+        self, text: str, strength: float | None = None, *, rewriter: str | None = None
+    ) -> Iterator[MarkedText | None]:
+        """`mark` in steps: None after each, and at last the result. To stop, stop iterating."""
         check_text("text", text, MAX_TEXT)
         if STRONG not in self.scheme.modes:
             raise PasaError(f"The {self.scheme.name} scheme cannot mark a text that already exists.")
         self.sampling(mode=STRONG, strength=strength)
-        from .rewriting.marker import mark
+        from .rewriting.marker import Detector, marking
 
-        oldest = self.profile.candidates[-1]  # format 2 joins synonyms, so that a safe swap seldom changes anything
-        evidence = partial(oldest.scheme.evidence, oldest.map, self.keys(create=True)[0])
-        return mark(text, evidence, self._plain_p_value, strength, self.device)
+        key, profiles = self.keys(create=True)[0], self.profile.candidates
+
+        def evidence(changed: str) -> np.ndarray:
+            """Each map that detection tries has sub-keys of its own to choose from."""
+            return np.concatenate([own.scheme.evidence(own.map, key, changed) for own in profiles])
+
+        detector = Detector(evidence, self._plain_p_value)
+        return marking(text, detector, strength, rewriter or DEFAULT_REWRITER, self.device)
+
+    def mark(self, text: str, strength: float | None = None, *, rewriter: str | None = None) -> MarkedText:
+        """English `text` with as few words changed as it takes to reach the p-value `strength`.
+
+        The chat model `rewriter` proposes the words. The result is a string with a list of `changes`. If the text
+        cannot carry such a mark, this raises.
+        """
+        return next(filter(None, self.marking(text, strength, rewriter=rewriter)))
 
     def for_transformers(self) -> Any:
         """A `watermarking_config` for transformers' `generate` and `pipeline`."""

@@ -28,6 +28,7 @@ GOLDEN = ROOT / "tests" / "golden"
 KEY = "a key for the tests"
 DEMO_KEY = "pasa-public-demo-key"
 SMALL_MODEL = DEFAULT_SURROGATE
+REWRITER = DEFAULT_MODEL  # a seventh of the default's size
 STORY = "Write a long story about a fox who opens a bakery."
 EXAMPLES = {
     example["name"]: example["text"] for example in json.loads((ASSETS / "examples.json").read_bytes())["examples"]

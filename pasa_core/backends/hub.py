@@ -17,6 +17,7 @@ from ..errors import PasaError, resources_explained
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_SURROGATE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT_FINGERPRINT = "6dae5ca0dff9573b"  # of the tokenizer that they share
+DEFAULT_REWRITER = "ibm-granite/granite-3.3-2b-instruct"
 PINNED = {
     DEFAULT_MODEL: "a10cc1512eabd3dde888204e902eca88bddb4951",
     DEFAULT_SURROGATE: "12fd25f77366fa6b3b4b768ec3050bf629380bac",

@@ -106,7 +106,7 @@ class LanguageModel:
         return -log_softmax(self.logits([*prompt, *tokens[:-1]], len(tokens)), 1)[range(len(tokens)), tokens]
 
 
-_recent_models = lru_cache(3)(LanguageModel)  # a server's writer, paraphraser and surrogate
+_recent_models = lru_cache(4)(LanguageModel)  # a server's writer, rewriter, paraphraser and surrogate
 
 
 def load_model(name: str, device: str | None = None) -> LanguageModel:

@@ -1,5 +1,6 @@
 """What `Watermark.mark` returns."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -18,7 +19,7 @@ class MarkedText(str):
     changes: list[Change]
 
 
-def with_changes(text: str, changes: list[Change], start: int = 0, end: int | None = None) -> MarkedText:
+def with_changes(text: str, changes: Iterable[Change], start: int = 0, end: int | None = None) -> MarkedText:
     """`text[start:end]`, with those of the changes that fall inside."""
     end = len(text) if end is None else end
     inside, parts = sorted(change for change in changes if start <= change.start < end), []

@@ -14,6 +14,7 @@ _PROTECTED = regex.compile(
         r"^(?: {4}|\t| {0,3}>).*",  # indented code, and block quotations
         r"^.*(?:[;{}][ \t\r]*$|\s[-+*/=!<>]?=\s|\w\(.*\):).*",  # a line that looks like code
         rf"`+{_PARAGRAPH}*?`+",
+        r"[\"“«][^\"“”„«»]*+(?<=\S)[\"”»](?!\w)",  # a closed quotation, of any number of paragraphs
         rf"[\"“„«]{_PARAGRAPH}*?(?:[\"”“»]|(?=\n[ \t\r]*\n)|\Z)",  # an open one runs to its paragraph's end
         rf"(?<!\w)['‘]{_PARAGRAPH}{{1,2000}}?['’](?!\w)",
         r"\[[^\]\n]{0,300}\](?:\([^)\n]*\))?|<[^>\n]{1,300}>",  # links and tags

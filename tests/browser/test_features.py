@@ -187,6 +187,16 @@ def test_my_text_is_marked_and_each_change_can_be_rejected(user):
     expect(user["#verdict"]).to_have_text(NOT_FOUND)
 
 
+def test_stopping_the_marking_leaves_my_text_as_it_was(user):
+    user.paste(original := ALL_HUMAN[-1300:])
+    user.press("Mark my text")
+    user.press("Stop")
+    user.settle()
+    assert user.text == original
+    expect(user["#review-summary"]).to_be_hidden()
+    expect(user["#notice"]).to_be_hidden()
+
+
 @pytest.mark.parametrize("attack", ["Replace", "Paraphrase", "Delete", "Shuffle", "Bury"])
 def test_an_attack_changes_the_selected_words_alone(user, attack):
     start, end = len(SENTENCE), MARKED.index("\n")

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from conftest import ALL_HUMAN, MARKED, needs_browser
+from conftest import ALL_HUMAN, MARKED, REWRITER, needs_browser
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
@@ -138,7 +138,8 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, tiny_model):
-    with Server(tmp_path_factory.mktemp("page") / "log", "--model", tiny_model, "--paraphraser", tiny_model) as running:
+    models = ("--model", tiny_model, "--paraphraser", tiny_model, "--rewriter", REWRITER)
+    with Server(tmp_path_factory.mktemp("page") / "log", *models) as running:
         yield running
     assert "Traceback" not in running.log.read_text()
 

@@ -13,8 +13,6 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 from pasa_core import PasaError, Watermark
 from pasa_core.backends.models import LanguageModel, load_model
 from pasa_core.rewriting.entailment import means_the_same
-from pasa_core.rewriting.protected import editable_words
-from pasa_core.rewriting.substitutes import substitutes
 from pasa_lab.attacks import Attacker
 
 TABLE = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
@@ -73,7 +71,6 @@ def test_both_have_every_operation(has_kernel, tiny_model, monkeypatch):
         model.surprisal([1], [5, 6])
         config = watermark.for_transformers()
         network.generate(torch.tensor([[5]]), do_sample=True, max_new_tokens=3, watermarking_config=config)
-        substitutes(text, list(editable_words(text))[:2], "cpu")
         means_the_same("A dog ran.", "A hound ran.")
         for attack in ("replace", "span", "translate"):
             attacker.run(attack, [text], 0.3, 0)

@@ -1,6 +1,7 @@
 """Writing and marking on a real GPU. The models are tiny and made here, so nothing is downloaded."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from pasa_core.backends.hub import token_texts
 from pasa_core.backends.models import LanguageModel
 from pasa_core.backends.transformers_batch import all_logits
 from pasa_core.rewriting import entailment, substitutes
-from pasa_core.rewriting.protected import editable_words
+from pasa_core.rewriting.stretches import stretches
 from pasa_lab.attacks import Attacker
 
 DEVICE = choose_device()
@@ -78,21 +79,29 @@ def test_transformers_generate_marks_and_refuses_greedy_decoding(watermark):
         model.network.generate(ids, do_sample=False, **options)
 
 
-def test_substitutes_and_entailment_agree_with_the_cpu(toy_model, tmp_path, monkeypatch):
+def test_substitutes_agree_with_the_cpu(toy_model, monkeypatch):
+    monkeypatch.setenv("PASA_FULL_PRECISION", "1")
+    monkeypatch.setattr(substitutes, "MOST_COST", np.inf)  # a random model finds every phrase unlikely
+    models, stretch = [LanguageModel(toy_model, device) for device in (DEVICE, CPU)], next(stretches(HUMAN))
+    for model in models:
+        monkeypatch.setattr(model, "encode_prompt", lambda sentence, _, model=model: model.encode(sentence))
+    steps = (substitutes.substitutes(model, HUMAN, stretch, substitutes.WIDE) for model in models)
+    on_gpu, on_cpu = ({found.change for offered in own for found in offered} for own in steps)
+    assert len(on_gpu & on_cpu) > 0.9 * len(on_gpu | on_cpu)
+
+
+def test_entailment_agrees_with_the_cpu(toy_model, tmp_path, monkeypatch):
     torch.manual_seed(0)
-    masked = transformers.RobertaForMaskedLM(transformers.RobertaConfig(vocab_size=1000, **ENCODER))
     labels = {"label2id": {"entailment": 0, "other": 1}, "id2label": {0: "entailment", 1: "other"}}
     config = transformers.DebertaV2Config(
         vocab_size=1000, initializer_range=0.5, pooler_hidden_size=32, **ENCODER | labels
     )
     judge = transformers.DebertaV2ForSequenceClassification(config)
     monkeypatch.setenv("PASA_FULL_PRECISION", "1")
-    monkeypatch.setattr(substitutes, "MASKED_MODEL", saved(masked, toy_model, tmp_path / "a", mask_token="<unk>"))
-    monkeypatch.setattr(substitutes, "_may_replace", lambda *_: True)
-    monkeypatch.setattr(entailment, "ENTAILMENT_MODEL", saved(judge, toy_model, tmp_path / "b"))
-    spans = [*editable_words(HUMAN[:400])]
-    on_gpu, on_cpu = ({own[:2] for own in substitutes.substitutes(HUMAN, spans, device)} for device in (DEVICE, CPU))
-    assert len(on_gpu & on_cpu) > 0.95 * len(on_gpu | on_cpu)
+    monkeypatch.setattr(entailment, "ENTAILMENT_MODEL", saved(judge, toy_model, tmp_path))
+    pairs = [*permutations(PROMPTS, 2)]
+    on_gpu, on_cpu = (entailment.entailment(pairs, device) for device in (DEVICE, CPU))
+    assert np.abs(on_gpu - on_cpu).max() < on_cpu.std() / 10
 
 
 @pytest.mark.parametrize("attack", ["replace", "translate"])

@@ -90,7 +90,7 @@ def test_a_clean_copy_runs_as_a_zero_gpu_space(copy, tmp_path, tiny_model):
     (tmp_path / "spaces.py").write_text(SPACES_STAND_IN)
     environment = {"SPACE_ID": "someone/pasa", "SYSTEM": "spaces", "SPACES_ZERO_GPU": "true", "GRADIO_SSR_MODE": "true"}
     environment |= {"PYTHONPATH": f"{tmp_path}{os.pathsep}{LIBRARIES}", "PASA_FULL_PRECISION": "1"}  # as on a GPU
-    models = ("--model", tiny_model, "--paraphraser", tiny_model)
+    models = ("--model", tiny_model, "--paraphraser", tiny_model, "--rewriter", tiny_model)
     with Server(tmp_path / "log", *models, command=(*BARE_PYTHON, copy / "app.py"), **environment) as space:
         client = Client(space.url, verbose=False, headers={"X-IP-Token": "visitor"})
         with pytest.raises(AppError, match="Send your own"):

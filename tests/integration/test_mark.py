@@ -1,22 +1,30 @@
 """Marking text that already exists."""
 
 import json
+import random
 import re
+from itertools import islice
 
 import pytest
-from conftest import ALL_HUMAN, HUMAN, KEY, pasa
+from conftest import ALL_HUMAN, HUMAN, KEY, REWRITER, pasa
 
 from pasa_core import PasaError, Watermark
+from pasa_core.backends.models import load_model
 from pasa_core.rewriting import entailment, marker
-from pasa_core.rewriting.inflection import is_inflected_alike
+from pasa_core.rewriting.stretches import stretches
+from pasa_core.rewriting.substitutes import NARROW, substitutes
 
 KEPT = 'Ada Lovelace paid $1,250 for "a very small engine" at https://example.org/old-shop.'
 TEXT = f"{KEPT}\r\n\r\n```\r\nsome code\r\n```\r\n{ALL_HUMAN[-1300:]}"
 
 
+def mark(text, **options):
+    return Watermark(KEY).mark(text, rewriter=REWRITER, **options)
+
+
 @pytest.fixture(scope="module")
 def marked():
-    return Watermark(KEY).mark(TEXT)
+    return mark(TEXT)
 
 
 def test_the_text_is_found_and_only_its_listed_words_changed(marked):
@@ -28,12 +36,12 @@ def test_the_text_is_found_and_only_its_listed_words_changed(marked):
         assert TEXT[start:end] == before != after
         rebuilt = rebuilt[:start] + after + rebuilt[end:]
     assert rebuilt == marked
-    assert re.findall(r"[A-Z]\w*|[^a-z]", marked) == re.findall(r"[A-Z]\w*|[^a-z]", TEXT)
+    assert re.findall(r"[A-Z]\w*|[^a-z ]", marked) == re.findall(r"[A-Z]\w*|[^a-z ]", TEXT)
     assert all(part in marked for part in ("a very small engine", "example.org/old-shop", "some code"))
 
 
 def test_a_marked_text_is_left_alone(marked):
-    assert Watermark(KEY).mark(marked, strength=0.001).changes == []
+    assert mark(marked, strength=0.001).changes == []
 
 
 def test_the_check_goes_both_ways():
@@ -43,32 +51,54 @@ def test_the_check_goes_both_ways():
     assert not entailment.means_the_same("The big dog ran home.", "The small dog ran home.")
 
 
-def test_a_word_is_swapped_only_for_a_synonym():
-    pairs = [("began", "started"), ("shops", "stores"), ("years", "days"), ("hotel", "museum"), ("from", "to")]
-    assert entailment.are_synonyms(pairs).tolist() == [True, True, False, False, False]
+def test_a_long_text_is_marked_in_its_opening():
+    filler = " ".join(random.Random(0).choices(re.findall("[a-z]+", ALL_HUMAN), k=2000))
+    marked = mark(f"{ALL_HUMAN}\n\n{filler}")
+    assert Watermark(KEY).detect(marked).watermarked
+    assert marked.changes
+    assert marked.endswith(filler)
 
 
-def test_a_swap_keeps_tense_number_and_degree():
-    kept = [("said", "stated"), ("shops", "stores"), ("big", "large"), ("began", "started"), ("quickly", "rapidly")]
-    changed = [("said", "say"), ("believe", "thought"), ("grown", "grew"), ("big", "larger"), ("shop", "stores")]
-    assert [is_inflected_alike(*pair) for pair in kept + changed] == [True] * 5 + [False] * 5
+def test_wrapped_lines_get_the_same_substitutes_and_keep_their_breaks():
+    def offered(text):
+        *_, found = substitutes(load_model(REWRITER), text, next(stretches(text)), NARROW)
+        return {own.change for own in found}
+
+    text = ALL_HUMAN[-500:]
+    wrapped = re.sub(r"(?<=[a-z]{5}) (?=[a-z])", "\n", text)
+    on_one_line = {change for change in offered(text) if "\n" not in wrapped[change.start : change.end]}
+    assert len(on_one_line) > 20
+    assert on_one_line <= offered(wrapped)
+    assert not any("\n" in change.before for change in offered(wrapped))
+
+
+def test_marking_can_be_stopped_before_any_change_is_chosen(monkeypatch):
+    monkeypatch.setattr(marker, "Marker", None)
+    assert [*islice(Watermark(KEY).marking(TEXT, rewriter=REWRITER), 5)] == [None] * 5
 
 
 def test_no_change_is_kept_that_fails_the_check(monkeypatch):
+    monkeypatch.setattr(marker, "means_the_same", lambda *_, **__: True)
+    assert mark(HUMAN[:500], strength=0.05).changes
     monkeypatch.setattr(marker, "means_the_same", lambda *_, **__: False)
-    with pytest.raises(PasaError, match="0 safe changes"):
-        Watermark(KEY).mark(HUMAN[:300])
+    with pytest.raises(PasaError, match=r"no safe changes reach p = 0\.05"):
+        mark(HUMAN[:500], strength=0.05)
+
+
+def test_a_base_model_cannot_rewrite(toy_model):
+    with pytest.raises(PasaError, match="Rewrite with a chat model"):
+        Watermark(KEY).mark(TEXT, rewriter=toy_model)
 
 
 @pytest.mark.parametrize("text", ["", "Thanks, see you soon.", f'"{HUMAN[:400]}"', "今天天气很好。" * 30])
-def test_a_text_that_cannot_carry_a_mark_is_refused(text):
+def test_a_text_that_cannot_carry_a_mark_is_refused_without_a_model(text):
     with pytest.raises(PasaError, match="cannot carry"):
-        Watermark(KEY).mark(text)
+        Watermark(KEY).mark(text, rewriter="./missing")
 
 
 def test_the_command_prints_the_same(marked, tmp_path):
     (tmp_path / "a.txt").write_bytes(TEXT.encode("utf-16"))
-    printed = json.loads(pasa("mark", tmp_path / "a.txt", "--json").stdout)
+    printed = json.loads(pasa("mark", tmp_path / "a.txt", "--json", "--rewriter", REWRITER).stdout)
     assert (printed["text"], len(printed["changes"])) == (marked, len(marked.changes))
     refused = pasa("mark", "-", stdin="```\ncode\n```")
     assert (refused.returncode, refused.stdout) == (1, "")

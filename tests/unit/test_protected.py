@@ -14,6 +14,7 @@ from pasa_core.rewriting.protected import editable_words
         "\nresult = some value\n", "<code>some code</code>", '<a title="some words" hidden>',
         "https://example.org/some/page", "someone@example.org", "some_name", "some.name", "well-known", "don't",
         "[some words](https://example.org)", "nearly three metres", "Twelve miles",
+        '"quite true.\n\nstill quoted"', "“quite true.\n\nstill\n\nquoted.”",
     ],
 )  # fmt: skip
 def test_only_the_words_around_it_may_change(kept):
@@ -22,5 +23,5 @@ def test_only_the_words_around_it_may_change(kept):
 
 
 def test_an_open_quotation_runs_to_the_end_of_its_paragraph():
-    text = "said: “these words\nstay\n\nothers change"
+    text = "said: “these words\nstay\n\nothers change “but these stay”"
     assert [text[slice(*span)] for span in editable_words(text)] == ["said", "others", "change"]

@@ -121,7 +121,7 @@ export const markText = attempt(async () => {
   if (state.job) return;
   const [{ text, origin }, key, settings] = [current(state), preferredKey(state), preferredSettings(state)];
   if (!text.trim()) throw new Error("Paste the text that you want to mark first.");
-  await run("Looking for words to change. This takes up to a minute…", async (signal) => {
+  await run("Looking for words to change. This can take a minute or two…", async (signal) => {
     let found = [];
     const take = (update) => {
       found = update.changes;

@@ -33,6 +33,7 @@ from .limits import (
     check_text,
 )
 from .profile import Profile
+from .progress import track
 from .recipe import PathLike, Recipe
 from .result import Detection
 from .rewriting.marked_text import MarkedText
@@ -298,7 +299,7 @@ class Watermark:
         The chat model `rewriter` proposes the words. The result is a string with a list of `changes`. If the text
         cannot carry such a mark, this raises.
         """
-        return next(filter(None, self.marking(text, strength, rewriter=rewriter)))
+        return next(filter(None, track(self.marking(text, strength, rewriter=rewriter), "Marking")))
 
     def for_transformers(self) -> Any:
         """A `watermarking_config` for transformers' `generate` and `pipeline`."""

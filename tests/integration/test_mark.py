@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import sys
+import time
 from itertools import islice
 
 import pytest
@@ -75,6 +77,18 @@ def test_wrapped_lines_get_the_same_substitutes_and_keep_their_breaks():
 def test_marking_can_be_stopped_before_any_change_is_chosen(monkeypatch):
     monkeypatch.setattr(marker, "Marker", None)
     assert [*islice(Watermark(KEY).marking(TEXT, rewriter=REWRITER), 5)] == [None] * 5
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_only_a_terminal_shows_progress(is_terminal, marked, monkeypatch, capsys):
+    def slow_steps(*_):
+        time.sleep(0.6)  # a job that ends sooner shows none
+        yield from (None, marked)
+
+    monkeypatch.setattr(marker, "marking", slow_steps)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    assert mark(TEXT) is marked
+    assert ("Marking" in capsys.readouterr().err) == is_terminal
 
 
 def test_no_change_is_kept_that_fails_the_check(monkeypatch):

@@ -15,7 +15,7 @@ from pasa_core.schemes.base import Scheme
 from ..attacks import Attack
 from ..baselines import Baseline
 from ..reports import charts, pages
-from . import metrics, published
+from . import metrics, published, stealing
 from .experiment import Experiment, attack_steps
 from .methods import SchemeMethod, check_name, make_method
 from .plans import named_plan
@@ -59,6 +59,8 @@ def evaluate(
 
     jobs = []  # every name is checked before any work is done
     for plan in map(named_plan, experiments or ["quick"]):
+        if "stealing" in plan.checks and 0 < texts < (fewest := stealing.SIZES[0]):
+            raise PasaError(f"The experiment `stealing` needs at least {fewest} texts, not {texts}.")
         for attack_name in named or plan.attacks:
             attack_steps(attack_name, rules)
         runs = _experiments(rules, store, batch, settings or plan.settings, methods or plan.methods)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from conftest import ALL_HUMAN, HUMAN, MARKED, SMALL_MODEL, pasa
 
+from pasa_core import PasaError
 from pasa_lab.attacks import Attacker, edits
 from pasa_lab.evaluation import stealing
 from pasa_lab.evaluation.run import evaluate
@@ -54,6 +55,12 @@ def test_eval_writes_figures_and_a_self_contained_report(tmp_path, tiny_model):
     assert all(row["perplexity"][0] > 1 for row in results["quality"])
     assert results["settings"]["chat"]["tokens"] == 80
     assert "<script src=" not in (tmp_path / "report.html").read_text()
+
+
+def test_stealing_refuses_too_few_texts_before_any_work(tmp_path, toy_model):
+    with pytest.raises(PasaError, match="at least 100 texts, not 99"):
+        evaluate("accuracy", "stealing", out=tmp_path, texts=99, chat_model=toy_model)
+    assert not list(tmp_path.iterdir())
 
 
 def test_eval_checks_accuracy_and_stealing(tmp_path, toy_model, toy_profile, monkeypatch):

@@ -72,6 +72,7 @@ def launch(studio: Studio, host: str | None, port: int | None, share: bool) -> N
             quiet=True,
             prevent_thread_lock=True,
             state_session_capacity=1,  # each session keeps its last result, and nothing here reads it again
+            _frontend=False,  # or Gradio ends a server that waiting callers keep busy for its first three seconds
         )
     except OSError as error:
         raise PasaError("Cannot listen on that address and port. Try another --port or --host.") from error

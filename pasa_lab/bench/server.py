@@ -160,6 +160,7 @@ def load(work: Workload) -> Iterator[str]:
             finally:
                 over.set()
             delays, answers = ([outcome for some in callers for outcome in some] for callers in (typing, writing))
+        expect(server.process.poll() is None, f"The server ended by itself: {server.log.read_text()[-2000:]}")
         yield f"{len(delays):,} edits and {len(answers)} chats, with no wrong result, and no error outside the outage"
         yield figure("from the kill to serving again", down, "s")
         yield figure("an edit's answer, median", 1000 * statistics.median(delays), "ms")

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
@@ -23,6 +24,20 @@ from demo import checker, gate, limits, studio
 from pasa_core import PasaError, Watermark
 from pasa_core.keyring import access_token
 from pasa_lab.bench.harness import Server
+
+# Every answer takes longer than the three seconds that Gradio gives a server at its launch.
+BUSY_SERVER = """
+import asyncio
+from pasa_cli.main import main
+from pasa_demo.gate import Gate
+
+async def late(self, scope, *channels, answer=Gate.__call__):
+    await asyncio.sleep(3.5 if scope["type"] == "http" else 0)
+    await answer(self, scope, *channels)
+
+Gate.__call__ = late
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -213,6 +228,14 @@ def test_uploads_on_slow_lines_hold_up_nobody_and_may_be_broken_off(server, path
         assert server.http.post("/v1/detect", json={"key": DEMO_KEY, "text": MARKED}).json()["watermarked"]
     time.sleep(0.5)
     assert "ClientDisconnect" not in server.log.read_text()
+
+
+def test_a_server_that_is_busy_from_its_first_moment_stays_up(tmp_path):
+    with Server(tmp_path / "log", "app", command=(sys.executable, "-c", BUSY_SERVER)) as busy:
+        while busy.process.poll() is None and "Visitors" not in busy.log.read_text():
+            time.sleep(0.1)
+        assert busy.process.poll() is None, busy.log.read_text()
+        assert busy.page_call("check", key=DEMO_KEY, text=MARKED)["watermarked"]
 
 
 def test_a_profile_cannot_make_the_server_load_a_model(server):

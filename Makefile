@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
@@ -21,11 +21,11 @@ lint: .venv/dev-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	npx --yes @biomejs/biome@2.6.12 ci
+	npx --yes @biomejs/biome@2.6.13 ci
 	$(BIN)/lint-imports --no-logo
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "PASA needs Python 3.11 or newer: make PYTHON=python3.12 ...")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 12) <= sys.version_info < (3, 15) and "PASA needs Python 3.12 to 3.14: make PYTHON=python3.14 ...")'
 	$(PYTHON) -m venv .venv
 
 .venv/app-ready: pyproject.toml requirements.txt constraints.txt | $(BIN)/python

@@ -49,7 +49,7 @@ def has_kernel():
 
 
 def test_the_table_knows_what_mps_lacks(has_kernel):
-    assert (has_kernel("take", "CUDA"), has_kernel("take", "MPS")) == (True, False)
+    assert (has_kernel("cudnn_convolution", "CUDA"), has_kernel("cudnn_convolution", "MPS")) == (True, False)
 
 
 def test_a_model_that_does_not_fit_on_the_card_gives_advice(toy_model, monkeypatch):

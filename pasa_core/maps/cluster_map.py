@@ -52,7 +52,8 @@ class ClusterMap:
             sound = sound and self.clusters.shape == self.rarity.shape == (len(self.words),)
             sound = sound and np.array_equal(self.clusters < self.size, [bool(word) for word in self.words])
             sound = sound and self.layout.shape == (self.size, 2) and self.regions.shape == (self.size,)
-            sound = sound and np.isfinite(self.layout).all() and self.regions.max() < len(self.region_names) <= 256
+            sound = sound and bool(np.isfinite(self.layout).all())
+            sound = sound and self.regions.max() < len(self.region_names) <= 256
             sound = sound and max(map(len, [*self.words, *self.region_names])) <= LONGEST_NAME
         else:
             sound = sound and not (self.rarity.size or self.layout.size or self.regions.size or self.region_names)
@@ -102,7 +103,7 @@ class ClusterMap:
         """Names all that detection depends on."""
         parts = (self.clusters.astype("<i4"), self.rarity.astype("u1"), "\n".join(self.words).encode())
         since_format_2 = f"{self.format} {self.function_words}".encode() if self.format > 1 else b""
-        return hashlib.sha256(b"".join([*parts, since_format_2])).hexdigest()[:12]  # type: ignore[list-item]
+        return hashlib.sha256(b"".join([*parts, since_format_2])).hexdigest()[:12]
 
     def clusters_of(self, tokens: np.ndarray) -> np.ndarray:
         """Ids past the vocabulary, which a wider output layer has, join the last cluster."""

@@ -27,7 +27,7 @@ let isDrawing = false;
 function drawAll() {
   isDrawing = true;
   try {
-    for (let drawn = null; drawn !== state; ) {
+    for (let drawn = null; drawn !== state;) {
       drawn = state;
       for (const watcher of watchers) watcher();
     }

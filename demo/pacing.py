@@ -2,14 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 UPDATE_EVERY = 0.05  # seconds
 
-Update = TypeVar("Update")
 
-
-def paced(updates: Iterable[Update]) -> Iterator[Update]:
+def paced[Update](updates: Iterable[Update]) -> Iterator[Update]:
     """At most one in each short while, and always the last."""
     sent, held = -UPDATE_EVERY, list[Update]()
     for update in updates:

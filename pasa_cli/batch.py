@@ -1,7 +1,6 @@
 """Going through a file's rows, where a bad one is reported and the rest go on."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from typer import Exit
 
@@ -10,10 +9,8 @@ from pasa_core.text.records import Bad, Row
 
 from .options import complain
 
-Outcome = TypeVar("Outcome")
 
-
-def attempt(work: Callable[[Row], Outcome], row: Row | Bad) -> tuple[Row | Bad, Outcome | PasaError | None]:
+def attempt[Outcome](work: Callable[[Row], Outcome], row: Row | Bad) -> tuple[Row | Bad, Outcome | PasaError | None]:
     try:
         return row, work(row) if isinstance(row, Row) else None
     except PasaError as error:
@@ -24,7 +21,9 @@ class Batch:
     def __init__(self) -> None:
         self.faults: list[str] = []  # the first thousand
 
-    def passed(self, outcomes: Iterable[tuple[Row | Bad, Outcome | PasaError | None]]) -> Iterator[tuple[Row, Outcome]]:
+    def passed[Outcome](
+        self, outcomes: Iterable[tuple[Row | Bad, Outcome | PasaError | None]]
+    ) -> Iterator[tuple[Row, Outcome]]:
         """The rows that have an outcome."""
         for row, outcome in outcomes:
             if isinstance(row, Bad):

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -102,7 +102,7 @@ def _write_many(
 
     batch = Batch()
     waiting = (row for row, _ in batch.passed(attempt(check, row) for row in track(rows, "Prompts")))
-    while some := list(islice(waiting, AT_ONCE)):
+    for some in batched(waiting, AT_ONCE):
         *_, completions = marker.completions([row.fields[field] for row in some], seed=seed, **options)
         for row, completion in zip(some, completions, strict=True):
             print(json.dumps(row.fields | {"text": completion.text}, ensure_ascii=False, default=str), flush=True)

@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 
-
-def track(items: Iterable[Item], description: str, total: int | None = None, *, show: bool = True) -> Iterator[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, total: int | None = None, *, show: bool = True
+) -> Iterator[Item]:
     yield from tqdm(items, description, total, leave=False, delay=0.5, disable=not (show and sys.stderr.isatty()))
 
 

@@ -6,6 +6,7 @@ finishes its phrase and is then made to copy again, which shows whether the phra
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -155,6 +156,6 @@ def substitutes(
 ) -> Iterator[list[Substitute]]:
     """An empty list at each of the model's steps, so that a caller can stop; then all, in the order of the text."""
     proposers = [Proposer(model, text, sentence, breadth) for sentence in sentences]
-    for first in range(0, len(proposers), SENTENCES_AT_ONCE):
-        yield from ([] for _ in decode(proposers[first : first + SENTENCES_AT_ONCE]))
+    for some in batched(proposers, SENTENCES_AT_ONCE):
+        yield from ([] for _ in decode(some))
     yield sorted(substitute for proposer in proposers for substitute in proposer.substitutes())

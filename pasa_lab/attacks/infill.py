@@ -1,5 +1,7 @@
 """Attacks that blank out words and let a model fill the gaps."""
 
+from itertools import batched
+
 import numpy as np
 import regex
 import torch
@@ -49,8 +51,8 @@ def replace_spans(texts: list[str], strength: float, rng: np.random.Generator, m
     tokenizer, network = load_pair(AutoModelForSeq2SeqLM, model)
     pieces = [(number, passage) for number, text in enumerate(texts) for passage in passages(text, 240)]
     results = [""] * len(texts)
-    for first in range(0, len(pieces), SPAN_BATCH):
-        batch = [(number, piece, _spans(piece, strength, rng)) for number, piece in pieces[first : first + SPAN_BATCH]]
+    for some in batched(pieces, SPAN_BATCH):
+        batch = [(number, piece, _spans(piece, strength, rng)) for number, piece in some]
         blanked = [splice(piece, {gap: f"<extra_id_{n}>" for n, gap in enumerate(gaps)}) for _, piece, gaps in batch]
         inputs = tokenizer(blanked, padding=True, return_tensors="pt").to(network.device)
         outputs = network.generate(**inputs, do_sample=False, max_new_tokens=6 * max(len(row[2]) for row in batch) + 1)
@@ -65,7 +67,7 @@ def replace_spans(texts: list[str], strength: float, rng: np.random.Generator, m
 
 def _spans(passage: str, share: float, rng: np.random.Generator) -> list[Span]:
     words = [word.span() for word in WORDS.finditer(passage)]
-    groups = [words[first : first + SPAN_WORDS] for first in range(0, len(words), SPAN_WORDS)]
+    groups = [*batched(words, SPAN_WORDS)]
     spans: list[Span] = []
     last = -2
     for index in np.sort(rng.permutation(len(groups))[: round(share * len(groups))]):

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import batched
 
 import numpy as np
 import regex
@@ -108,7 +109,7 @@ def paraphrase(
 
     for _ in range(TRIES):
         waiting = sorted(np.flatnonzero(fault), key=lambda index: len(originals[index]))
-        for some in (waiting[first : first + BATCH] for first in range(0, len(waiting), BATCH)):
+        for some in map(list, batched(waiting, BATCH)):
             given, shown = [originals[index] for index in some], best.copy()
             for rewrites in _rewrites(model, instruction, given, penalties[some].tolist(), rng):
                 pairs = zip(given, rewrites, strict=True)

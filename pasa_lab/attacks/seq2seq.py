@@ -1,5 +1,6 @@
 """Rewriting with encoder-decoder models."""
 
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,7 @@ def transform(model: str, inputs: list[str], **decoding: Any) -> list[str]:
     """The model's output for each input."""
     tokenizer, network = load_pair(AutoModelForSeq2SeqLM, model)
     outputs, by_length = [""] * len(inputs), sorted(range(len(inputs)), key=lambda index: len(inputs[index]))
-    for first in range(0, len(inputs), BATCH):
-        some = by_length[first : first + BATCH]
+    for some in batched(by_length, BATCH):
         batch = tokenizer([inputs[index] for index in some], padding=True, return_tensors="pt").to(network.device)
         ids = network.generate(**batch, num_beams=1, max_new_tokens=2 * batch.input_ids.shape[1], **decoding)
         for index, text in zip(some, tokenizer.batch_decode(ids, skip_special_tokens=True), strict=True):
